@@ -1,0 +1,58 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# The wheels' start-up hook must run afresh for this environment, whoever calls make.
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+ifdef ROS_DISTRO
+ROS := $(VENV)/.ros-$(ROS_DISTRO)
+else
+ROS := $(VENV)/.ros-wheels
+endif
+
+.PHONY: install demo test lint bench docs clean
+
+install: $(VENV)/.installed
+
+demo: install
+	@$(BIN)/hardware-guard demo
+
+test: $(VENV)/.extra-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.extra-test
+	PYTHONPATH=test $(BIN)/python -m bench $(ARGS)
+
+docs: install
+	$(BIN)/python docs/generate.py
+
+clean:
+	rm -rf $(VENV)
+
+$(ROS): runtime/pyproject.toml runtime/backend.py $(wildcard runtime/control_msgs/*/*)
+	@sh runtime/prerequisites.sh "$(PYTHON)"
+	@rm -rf $(VENV)
+ifdef ROS_DISTRO
+	@$(PYTHON) -m venv --system-site-packages $(VENV)
+else
+	@echo "Setting up ROS 2 from wheels in $(VENV). This takes a minute or two, once."
+	@$(PYTHON) -m venv $(VENV)
+	@$(PIP) --upgrade pip
+	@$(PIP) --constraint constraints.txt ./runtime
+endif
+	@touch $(VENV)/COLCON_IGNORE $@
+
+$(VENV)/.installed: $(ROS) pyproject.toml setup.py constraints.txt
+	@$(PIP) --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.extra-%: $(VENV)/.installed
+	@$(PIP) --constraint constraints.txt --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,3 @@
+from hardware_guard_ros.cli import main
+
+main()

@@ -1,0 +1,303 @@
+"""The config file: its schema, and the one place that reads it."""
+
+import ipaddress
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from hardware_guard_ros.errors import SetupError, choices, quoted
+
+MAX_CONFIG_BYTES = 1 << 20
+ESTOP_TOPIC = "/estop"
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or ".", path.expanduser()).absolute()
+
+
+def _ros_name(name: str) -> str:
+    parts = name.removeprefix("/").split("/")
+    if not all(part.isascii() and part.isidentifier() for part in parts):
+        raise ValueError(f"{quoted(name)} is not a ROS name such as /left_arm/joint_states")
+    return name
+
+
+def _as_map(joints: object) -> object:
+    if not isinstance(joints, list):
+        return joints
+    if not all(isinstance(name, str) for name in joints):
+        raise ValueError("joint names must be text; quote a name that looks like a number")
+    _distinct(joints, "joint")
+    return {name: name for name in joints}
+
+
+def _distinct(names: list[str], what: str) -> None:
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"{what} {quoted(twice[0])} is named twice")
+
+
+File = Annotated[Path, Field(strict=False), AfterValidator(_beside_config)]
+RosName = Annotated[str, AfterValidator(_ros_name)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$")]
+Positive = Annotated[float, Field(gt=0)]
+Xyz = Annotated[list[float], Field(min_length=3, max_length=3)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        strict=True,
+        frozen=True,
+        allow_inf_nan=False,
+        validate_default=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: object) -> object:
+        if given is None:  # a section whose keys are all commented out
+            return {}
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(
+                    f"unknown key {quoted(key)}: {choices(str(key), cls.model_fields)}"
+                )
+        return given
+
+
+class Tls(Section):
+    cert: File = Field(description="The certificate chain, as PEM.")
+    key: File = Field(description="Its private key, as PEM.")
+
+
+class Http(Section):
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8750, ge=1, le=65535, description="The port for every route.")
+    tls: Tls | None = Field(None, description="Needed for any address but loopback.")
+
+    @model_validator(mode="after")
+    def _private(self) -> "Http":
+        if self.tls is None and not is_loopback(self.host):
+            raise ValueError(
+                f"host {quoted(self.host)} would send passwords and tokens in the clear: "
+                "set http.tls, or listen on 127.0.0.1"
+            )
+        return self
+
+    @property
+    def url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        host = f"[{host}]" if ":" in host else host
+        return f"{'https' if self.tls else 'http'}://{host}:{self.port}"
+
+
+class Robot(Section):
+    urdf: File | None = Field(None, description="Left out: the `robot_description` topic.")
+
+
+class Gripper(Section):
+    action: RosName = Field(description="A `GripperCommand` or `ParallelGripperCommand` action.")
+    joint: str = Field(description="The driven finger joint in the URDF.")
+    max_effort: Positive | None = Field(
+        None,
+        description="The most that an agent may ask for, and the default. "
+        "Left out: the URDF's effort limit, and `speed_scale` of it by default.",
+    )
+    creep_per_s: Positive = Field(0.003, description="A slower finger counts as standing still.")
+
+
+class ArmWatch(Section):
+    stale_s: Positive = Field(0.25, description="The oldest that a joint state may be.")
+    still_rad: Positive = Field(0.02, description="More than this, uncommanded, is movement.")
+    path_m: Positive = Field(0.02, description="The most that a link may leave its checked path.")
+    skew_s: Positive = Field(0.05, description="The most that one arm may lag the other.")
+    no_progress_s: Positive = Field(5.0, description="The longest that a motion may stall.")
+
+
+class Watch(ArmWatch):
+    heartbeat_s: float = Field(
+        0.25, ge=0.05, le=5, description="The longest silence between gateway and sentinel."
+    )
+
+
+class Arm(Section):
+    action: RosName = Field(description="Its `FollowJointTrajectory` action.")
+    joints: Annotated[dict[str, str], BeforeValidator(_as_map), Field(min_length=1)] = Field(
+        description="In the controller's order; or a map from the controller's names to the URDF's."
+    )
+    tool_frame: str = Field(description="The link whose pose is the tool's.")
+    tool_offset: Xyz = Field([0, 0, 0], description="From that link to the tool point.")
+    gripper: Gripper | None = Field(None, description="Left out: the arm has none.")
+    poses: dict[Name, list[float]] = Field({}, description="Named joint positions.")
+    watch: ArmWatch = Field(
+        None, description="This arm's own `watch` values, but for `heartbeat_s`."
+    )
+
+    @model_validator(mode="after")
+    def _whole_poses(self) -> "Arm":
+        for name, pose in self.poses.items():
+            if len(pose) != len(self.joints):
+                raise ValueError(
+                    f"pose {name} has {len(pose)} values for {len(self.joints)} joints"
+                )
+        return self
+
+    @property
+    def actions(self) -> list[str]:
+        return [self.action, self.gripper.action] if self.gripper else [self.action]
+
+
+class StopInput(Section):
+    topic: RosName = Field(description="One topic for each button.")
+    type: str = Field(
+        "std_msgs/msg/Bool", pattern=r"^\w+/(msg/)?\w+$", description="The message type."
+    )
+    field: str = Field("data", description="The field to read; dots reach inside.")
+    ok_values: list[bool | int | str] = Field(
+        [False], min_length=1, description="Any other value is a stop."
+    )
+    timeout_s: Positive | None = Field(None, description="A longer silence is a lost input.")
+
+
+class Limits(Section):
+    session_s: Positive = Field(300.0, description="A session's length, unless one is asked for.")
+    max_session_s: Positive = Field(1800.0, description="The longest that one approval grants.")
+    approval_s: Positive = Field(60.0, description="How long a request waits for an operator.")
+    motions_per_minute: int = Field(12, gt=0, description="Motion requests, for all arms.")
+    calls_per_minute: int = Field(6000, gt=0, description="For each agent, all but the stop class.")
+    speed_scale: float = Field(0.25, gt=0, le=1, description="Of the URDF's velocity limits.")
+    acceleration_rad_s2: Positive = Field(2.0, description="Where `joint_limits` gives none.")
+    max_motion_s: Positive = Field(60.0, le=600, description="The longest plan.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _session_fits(cls, given: Any) -> Any:
+        most = given.get("max_session_s") if isinstance(given, dict) else None
+        if isinstance(most, int | float) and most < 300:
+            return {"session_s": most, **given}
+        return given
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "Limits":
+        if self.session_s > self.max_session_s:
+            raise ValueError("session_s is more than max_session_s")
+        return self
+
+
+class SimObject(Section):
+    center: Xyz = Field(description="Where it lies. A tool point within 3 cm can grip it.")
+    stall_at: float = Field(description="The finger position at which closing fingers meet it.")
+
+
+class Sim(Section):
+    rate_hz: float = Field(100.0, ge=20, le=1000, description="Of the loop and the joint states.")
+    acceleration_rad_s2: Positive = Field(15.0, description="The controller's own limit.")
+    start: dict[str, str | list[float]] = Field(
+        {}, description="Arm → a pose. Left out: its first named pose, else zeros."
+    )
+    parallel_grippers: list[str] = Field(
+        [], description="The arms whose gripper speaks `ParallelGripperCommand`."
+    )
+    objects: list[SimObject] = Field([], description="Things that fingers stall on and carry.")
+
+
+def _bare_topic(given: object) -> object:
+    return {"topic": given} if isinstance(given, str) else given
+
+
+class Config(Section):
+    allow_live: bool = Field(False, description="Off, agents can only read and plan.")
+    state_dir: File = Field(Path("state"), description="Credentials, and the audit in `audit/`.")
+    http: Http = Field(None)
+    robot: Robot = Field(None)
+    arms: dict[Name, Arm] = Field(min_length=1)
+    joint_states: list[RosName] = Field(
+        ["/joint_states"], min_length=1, description="The topics that carry the arms' states."
+    )
+    stop_inputs: list[Annotated[StopInput, BeforeValidator(_bare_topic)]] = Field(
+        [], description="Each must be present and clear. A bare topic is a `Bool`, true = stop."
+    )
+    on_stop: list[RosName] = Field(
+        [], description="`std_srvs/Trigger` services to call once at a stop."
+    )
+    share_arms: bool = Field(True, description="Others may move the arms between sessions.")
+    limits: Limits = Field(None)
+    watch: Watch = Field(None)
+    sim: Sim = Field(None, description="Read by `hardware-guard sim` alone.")
+
+    @model_validator(mode="after")
+    def _nothing_shared(self) -> "Config":
+        arms = self.arms.values()
+        fingers = [arm.gripper.joint for arm in arms if arm.gripper]
+        _distinct([name.lstrip("/") for arm in arms for name in arm.actions], "in arms, action")
+        _distinct([j for arm in arms for j in arm.joints] + fingers, "in arms, joint")
+        _distinct([j for arm in arms for j in arm.joints.values()] + fingers, "in arms, joint")
+        _distinct([each.topic.lstrip("/") for each in self.stop_inputs], "in stop_inputs, topic")
+        for arm in (*self.sim.start, *self.sim.parallel_grippers):
+            if arm not in self.arms:
+                raise ValueError(f"sim names no arm {quoted(arm)}: {choices(arm, self.arms)}")
+        return self
+
+    def watch_of(self, arm: str) -> Watch:
+        return self.watch.model_copy(update=self.arms[arm].watch.model_dump(exclude_unset=True))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    try:
+        if path.stat().st_size > max_bytes:
+            raise SetupError(f"{path} is larger than the limit of {max_bytes >> 20} MiB")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SetupError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise SetupError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def read_yaml(path: Path) -> object:
+    """YAML 1.2: `1e-3` is a number, `no` is not a boolean, and a repeated key is an error."""
+    try:
+        return YAML(typ="safe", pure=True).load(read_text(path, MAX_CONFIG_BYTES))
+    except (YAMLError, ValueError) as error:
+        cause = str(error).partition("\nTo suppress")[0].strip()
+        raise SetupError(f"{path} is not valid YAML: {cause}") from error
+    except RecursionError as error:
+        raise SetupError(f"{path} is nested too deeply") from error
+
+
+def problems(error: ValidationError) -> list[str]:
+    """One line for each problem: where, what, and the value given."""
+    lines = []
+    for found in error.errors(include_url=False):
+        where = ".".join(str(part) for part in found["loc"])
+        what = found["msg"].removeprefix("Value error, ")
+        if found["type"] != "value_error" and isinstance(found["input"], str | int | float | None):
+            what += f", not {quoted(found['input'])}"
+        lines.append(f"{where}: {what}" if where else what)
+    return lines
+
+
+def load(path: Path) -> Config:
+    try:
+        return Config.model_validate(read_yaml(path), context=path.parent)
+    except ValidationError as error:
+        raise SetupError("\n  ".join([f"{path} has problems:", *problems(error)])) from error

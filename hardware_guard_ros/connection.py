@@ -1,0 +1,52 @@
+"""HTTP to a gateway, with its refusals as exceptions."""
+
+from typing import Any
+
+import httpx
+
+from hardware_guard_ros.errors import Refusal, Unanswered
+
+DEFAULT_URL = "http://127.0.0.1:8750"
+TIMEOUT_S = 60.0  # wait_for_result answers within 50
+
+
+class Connection:
+    def __init__(self, url: str, token: str | None = None, timeout_s: float = TIMEOUT_S) -> None:
+        self.url, self.token = url.rstrip("/"), token
+        # The transport is explicit so that no proxy from the environment ever sees a token.
+        # Loading certificates takes longer than a stop does, so it is left to https.
+        transport = httpx.HTTPTransport(verify=url.lower().startswith("https"))
+        self._http = httpx.Client(transport=transport, timeout=timeout_s)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def tool(self, name: str, /, **arguments: Any) -> dict[str, Any]:
+        return self.request("POST", f"/v1/tools/{name}", json=arguments)
+
+    def sign_in(self, name: str, password: str) -> None:
+        body = {"name": name, "password": password}
+        self.token = self.request("POST", "/v1/operator/login", json=body)["token"]
+
+    def waiting(self) -> list[dict[str, Any]]:
+        return list(self.request("GET", "/v1/operator/requests")["requests"])
+
+    def answer(self, request: dict[str, Any], approve: bool) -> dict[str, Any]:
+        path = f"/v1/operator/requests/{request['request_id']}/{'approve' if approve else 'deny'}"
+        return self.request("POST", path, json={"digest": request["digest"]})
+
+    def request(self, method: str, path: str, **body: Any) -> dict[str, Any]:
+        headers = {b"Authorization": f"Bearer {self.token}".encode()} if self.token else {}
+        try:
+            response = self._http.request(method, self.url + path, headers=headers, **body)
+        except httpx.LocalProtocolError as error:  # its text would quote the token
+            raise Unanswered("the token holds characters that no token has") from error
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise Unanswered(f"no answer from the gateway at {self.url}: {error}") from error
+        kind = response.headers.get("content-type")
+        if kind == "application/problem+json":
+            problem = response.json()
+            raise Refusal(problem["code"], problem["detail"], problem["audit_seq"])
+        if kind != "application/json" or response.is_error:
+            raise Unanswered(f"{self.url} answered {response.status_code}, not as a gateway does")
+        return dict(response.json())

@@ -1,0 +1,1 @@
+"""The demo: the sim, the gateway and a scripted agent."""

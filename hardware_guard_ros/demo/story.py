@@ -1,0 +1,150 @@
+"""The demo's steps. Each one checks what really happened, and the demo fails if it differs."""
+
+import time
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn
+from rich.text import Text
+
+from hardware_guard_ros import audit, terminal
+from hardware_guard_ros.demo.stage import Stage, staged
+from hardware_guard_ros.errors import Code, Refusal, SetupError
+
+Json = dict[str, Any]
+REACH = {"left": [0.5, 0.4, 1.3, 0.0, 1.2, 0.0], "right": [-0.5, 0.4, 1.3, 0.0, 1.2, 0.0]}
+HOME = {"left": "home", "right": "home"}
+LIVE = {"apply": True, "confirmed": True}
+
+
+class Denied(Exception):
+    pass
+
+
+class Story:
+    def __init__(self, stage: Stage, console: Console, unattended: bool) -> None:
+        self.stage, self.console, self.unattended = stage, console, unattended
+        self.agent = stage.agent
+        self._chapters = 0
+
+    def tell(self) -> None:
+        self.chapter("The agent tries to move the arms straight away")
+        self.refused("no_session", "move_joints", targets=REACH, **LIVE)
+
+        self.chapter("A dry run needs no permission, and moves nothing")
+        plan = self.call("move_joints", targets=REACH)["plan"]
+        self.good(f"Both arms would take {plan['duration_s']:.1f} s.")
+
+        self.chapter("The agent asks for a live session")
+        self.approve(self.call("hardware_guard_open", reason="Reach out with both arms"))
+        self.check(self.status()["session"], "The session is live, and the sentinel watches it.")
+
+        self.chapter("Each motion needs its own approval")
+        self.approve(request := self.call("move_joints", targets=REACH, **LIVE))
+        ended = self.follow(request)
+        self.check(ended["state"] == "succeeded", ended["detail"])
+
+        self.chapter("Someone presses the estop in mid-motion")
+        self.approve(request := self.call("move_joints", targets=HOME, speed=0.5, **LIVE))
+        self.follow(request, until=0.4)
+        self.estop(request)
+
+        self.chapter("Releasing the button resets nothing; only an operator does")
+        self.stage.press(False)
+        self.refused("stopped", "move_joints", targets=HOME, **LIVE)
+        stop_id = self.status()["stop"]["stop_id"]
+        self.approve(self.call("reset_emergency_stop", stop_id=stop_id, reason="It is released"))
+        status = self.status()
+        self.check(
+            not status["stopped"] and not status["session"], "Reset. The session stays over."
+        )
+
+    def verify(self) -> None:
+        self.chapter("All of that is in the audit")
+        self.stage.gateway.terminate()
+        self.stage.gateway.wait()
+        verdict = audit.verify(self.stage.audit)
+        self.check(
+            verdict, verdict.problem or f"The hash chain of {verdict.records} records holds."
+        )
+
+    def estop(self, request: Json) -> None:
+        stage = self.stage
+        stage.until("the arms to move", lambda: all(each.executing for each in stage.controllers))
+        pressed_at = time.perf_counter()
+        stage.press(True)
+        stage.until("the cancel", lambda: not any(each.executing for each in stage.controllers))
+        cancel_ms = (time.perf_counter() - pressed_at) * 1000
+        stage.until("standstill", lambda: (self.status()["stop"] or {}).get("confirmed"))
+        still_ms = (time.perf_counter() - pressed_at) * 1000
+        self.good(f"Both controllers reported the cancel {cancel_ms:.1f} ms after the press.")
+        self.good(f"Joint states confirmed standstill after {still_ms:.0f} ms.")
+        ended = self.agent.tool("wait_for_result", request_id=request["request_id"])
+        over = ended["state"] == "cancelled" and not self.status()["session"]
+        self.check(over, f"The motion is {ended['state']}, and the session is over.")
+
+    def chapter(self, title: str) -> None:
+        self._chapters += 1
+        self.console.print()
+        self.console.rule(f"[bold]{self._chapters}. {title}", align="left")
+
+    def call(self, tool: str, **arguments: Any) -> Json:
+        mode = " with apply and confirmed" if arguments.get("apply") else ""
+        self.console.print(f"[cyan]agent →[/] {tool}{mode}")
+        return self.agent.tool(tool, **arguments)
+
+    def status(self) -> Json:
+        return self.agent.tool("hardware_guard_status")
+
+    def refused(self, code: Code, tool: str, **arguments: Any) -> None:
+        try:
+            self.call(tool, **arguments)
+        except Refusal as refusal:
+            self.check(refusal.code == code, f"Refused, {refusal}")
+        else:
+            raise SetupError(f"the demo failed: {tool} was not refused")
+
+    def approve(self, request: Json) -> None:
+        operator = self.stage.operator
+        (shown,) = [r for r in operator.waiting() if r["request_id"] == request["request_id"]]
+        terminal.show_request(self.console, shown)
+        if self.unattended:
+            self.console.print("[yellow]operator →[/] approves")
+        approved = self.unattended or terminal.ask("Approve?")
+        operator.answer(shown, approved)
+        if not approved:
+            raise Denied
+
+    def follow(self, request: Json, until: float = 2.0) -> Json:
+        with Progress("  moving", BarColumn(), TaskProgressColumn(), console=self.console) as bar:
+            task = bar.add_task("", total=1)
+            while True:
+                seen = self.agent.tool(
+                    "wait_for_result", request_id=request["request_id"], timeout_s=0.05
+                )
+                done = 1 if seen["state"] == "succeeded" else seen["progress"]
+                bar.update(task, completed=done)
+                if seen["state"] != "running" or done >= until:
+                    return seen
+
+    def good(self, text: str) -> None:
+        self.console.print(Text.assemble(("✓ ", "green"), text))
+
+    def check(self, holds: object, text: str) -> None:
+        if not holds:
+            raise SetupError(f"the demo failed at step {self._chapters}: {text}")
+        self.good(text)
+
+
+def run(unattended: bool) -> None:
+    console = Console(highlight=False)
+    console.print(
+        "[bold]Hardware Guard[/]: starting two simulated arms, a gateway and its sentinel."
+    )
+    with staged() as stage:
+        story = Story(stage, console, unattended)
+        try:
+            story.tell()
+        except Denied:
+            story.good("You denied it, so it did not happen. The demo ends here.")
+        story.verify()

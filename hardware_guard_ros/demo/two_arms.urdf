@@ -1,0 +1,1 @@
+../../config/two_arms.urdf

@@ -1,0 +1,70 @@
+"""The guard's errors, and the safe quoting of other people's text in them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Literal
+
+Code = Literal[
+    "unauthorized",
+    "forbidden",
+    "unknown_tool",
+    "not_found",
+    "invalid_arguments",
+    "too_large",
+    "live_disabled",
+    "confirmation_required",
+    "stopped",
+    "no_session",
+    "arm_busy",
+    "rate_limited",
+    "audit_unavailable",
+    "state_stale",
+    "controller_unavailable",
+    "out_of_limits",
+    "collision",
+    "unreachable",
+    "conflict",
+]
+
+
+class GuardError(Exception):
+    """The root of every error that the package raises on purpose."""
+
+
+class Refusal(GuardError):
+    """A call that is not carried out. `detail` tells the caller what to do next."""
+
+    def __init__(self, code: Code, detail: str, audit_seq: int | None = None) -> None:
+        super().__init__(f"{code}: {detail}")
+        self.code: Code = code
+        self.detail = detail
+        self.audit_seq = audit_seq
+
+
+class Unanswered(GuardError):
+    """No gateway answered, so whether the call was carried out is unknown."""
+
+
+class SetupError(GuardError):
+    """A config, file or environment that cannot be used. The message names cause and cure."""
+
+
+def quoted(text: object) -> str:
+    """Someone else's text, short and with no control characters, for use inside a message."""
+    shown = repr(text)
+    return shown if len(shown) <= 80 else f"{shown[:77]}..."
+
+
+def choices(wrong: str, known: Iterable[str]) -> str:
+    """The cure for an unknown name."""
+    names = list(known)
+    if close := get_close_matches(wrong[:200], names, n=1, cutoff=0.8):
+        return f"did you mean {close[0]!r}?"
+    if not names:
+        return "there are none."
+    return f"choose from {', '.join(names[:24])}{', ...' if len(names) > 24 else '.'}"
+
+
+def printable(text: str) -> str:
+    """Someone else's text for a terminal: one line, with nothing that moves or recolours it."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,1 @@
+"""The gateway, between its routes and the rules."""

@@ -1,0 +1,138 @@
+"""The one path of a tool call, whatever carried it: access, rate, arguments, handler, record."""
+
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from hardware_guard_ros.audit.redact import redact, scrub
+from hardware_guard_ros.errors import Refusal, choices, quoted
+from hardware_guard_ros.gateway.core import Gateway
+from hardware_guard_ros.gateway.handlers import Call, Handlers
+from hardware_guard_ros.gateway.views import Views
+from hardware_guard_ros.rules import permits
+from hardware_guard_ros.rules.effects import Record
+from hardware_guard_ros.rules.events import StopNow
+from hardware_guard_ros.rules.facts import Caller
+from hardware_guard_ros.rules.rate import RateLimit
+from hardware_guard_ros.tools import arguments, results
+from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, parse
+from hardware_guard_ros.tools.table import STOP_TOOL, TOOLS
+
+# Given a limit in bytes, gives the call's arguments as JSON values, or raises a Refusal.
+Reader = Callable[[int], Awaitable[Any]]
+RECORDED_STOP_CALLS_PER_MINUTE = 600
+MAX_REASONS = 8
+MAX_REASON = 300
+
+
+class Calls:
+    def __init__(self, gateway: Gateway, views: Views) -> None:
+        self._gateway, self._views = gateway, views
+        self._handlers = Handlers(gateway, views)
+        self._rate = RateLimit(gateway.config.limits.calls_per_minute)
+        self._recorded_stops = RateLimit(RECORDED_STOP_CALLS_PER_MINUTE)
+
+    def identify(self, token: str | None) -> Caller:
+        if caller := token and self._gateway.credentials.identify(token, time.monotonic()):
+            return caller
+        self._gateway.audit.count("unauthenticated call", "anyone")
+        raise Refusal(
+            "unauthorized",
+            f"The token is {'not valid' if token else 'missing'}. Send Authorization: Bearer "
+            "TOKEN, with a token from `hardware-guard agent add` or from an operator's sign-in.",
+        )
+
+    def require_operator(self, caller: Caller) -> None:
+        try:
+            permits.operator(caller)
+        except Refusal as refusal:
+            self._within_rate(caller)
+            fields = {"who": caller.who, "tool": "an operator's route"}
+            refusal.audit_seq = self._append(fields, None, refusal, batch=True)
+            raise
+
+    def _within_rate(self, caller: Caller) -> None:
+        if wait_s := self._rate.wait_s(caller.who, time.monotonic()):
+            self._gateway.audit.count("rate-limited call", caller.who)
+            raise Refusal(
+                "rate_limited",
+                f"The limit is {self._rate.per_minute} calls a minute. Wait {wait_s:.0f} s.",
+            )
+
+    async def call(self, caller: Caller, name: str, read: Reader) -> results.Result:
+        if name == STOP_TOOL:
+            return await self.stop(caller.who, read)
+        tool, began = TOOLS.get(name), time.monotonic()
+        call = Call(caller, name if tool else "unknown", tool.least_risk if tool else None)
+        if call.risk != "stop":
+            self._within_rate(caller)
+        session = self._gateway.state.session
+        call.session_valid = bool(session and caller.who == f"agent:{session.agent}")
+        try:
+            if tool is None:
+                call.given = {"tool": name}
+                raise Refusal("unknown_tool", f"No tool is {quoted(name)}: {choices(name, TOOLS)}")
+            call.given = await read(tool.max_body_bytes)
+            call.arguments = parse(tool.arguments, call.given)
+            if isinstance(call.arguments, arguments.Moving) and call.arguments.apply:
+                call.risk = "motion"
+            permits.access(caller, call.risk or "motion")
+            result = await self._handlers.handle(call)
+        except Refusal as refusal:
+            refusal.audit_seq = self._record(call, began, refusal)
+            raise
+        result.audit_seq = self._record(call, began, None)
+        if call.risk == "motion" and call.created:
+            await self._handlers.require_record(call)
+        return result
+
+    async def stop(self, who: str, read: Reader) -> results.Stopped:
+        """It stops first, and only then reads what came with the call."""
+        gateway, began = self._gateway, time.monotonic()
+        if gateway.state.stop is None:
+            self._views.stop_reasons.clear()
+        done = gateway.dispatch(StopNow(f"{who} asked for a stop", who))
+        assert gateway.state.stop
+        result = results.Stopped(stop_id=gateway.state.stop.id)
+        try:
+            given = await read(MAX_BODY_BYTES)
+        except Refusal as refusal:
+            given = {"unreadable": refusal.detail}
+        reason = given.get("reason") if isinstance(given, dict) else None
+        if isinstance(reason, str) and len(self._views.stop_reasons) < MAX_REASONS:
+            self._views.stop_reasons.setdefault(who, scrub(reason)[:MAX_REASON])
+        if not any(isinstance(effect, Record) and effect.repeated for effect in done):
+            fields = {"who": who, "tool": STOP_TOOL, "risk": "stop", "stop_id": result.stop_id}
+            result.audit_seq = self._append(fields, given, None, batch=False)
+        gateway.metrics.called(STOP_TOOL, None, time.monotonic() - began)
+        return result
+
+    def _record(self, call: Call, began: float, refusal: Refusal | None) -> int | None:
+        now, who = time.monotonic(), call.caller.who
+        self._gateway.metrics.called(call.tool, refusal.code if refusal else None, now - began)
+        if call.risk == "stop" and self._recorded_stops.wait_s(who, now):
+            self._gateway.audit.count(f"repeated {call.tool}", who)
+            return None
+        fields = {
+            "who": who,
+            "tool": call.tool,
+            "request_id": call.request_id,
+            "risk": call.risk or "unknown",
+            "arms": call.arms,
+            "apply": getattr(call.arguments, "apply", False),
+            "confirmed": getattr(call.arguments, "confirmed", False),
+            "session_valid": call.session_valid,
+        }
+        return self._append(fields, call.given, refusal, batch=call.risk in ("read", "plan", None))
+
+    def _append(
+        self, fields: dict[str, Any], given: object, refusal: Refusal | None, *, batch: bool
+    ) -> int | None:
+        fields["call_id"] = secrets.token_hex(6)
+        fields["decision"] = "refused" if refusal else "allowed"
+        fields["code"] = refusal.code if refusal else None
+        if refusal:
+            fields["detail"] = scrub(refusal.detail)[:500]
+        fields["arguments"] = redact(given)
+        return self._gateway.audit.append("call", fields, batch=batch)

@@ -1,0 +1,235 @@
+"""Feeds events to the rules and carries out their effects, all on one event loop.
+
+ROS is polled from that loop too, so nothing can change between a decision and its effect.
+"""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+from hardware_guard_ros import rules
+from hardware_guard_ros.audit.recovery import mark_used, recover
+from hardware_guard_ros.audit.writer import AuditLog
+from hardware_guard_ros.credentials import Credentials
+from hardware_guard_ros.errors import Refusal
+from hardware_guard_ros.gateway.arms import Arms
+from hardware_guard_ros.gateway.ledger import Ledger
+from hardware_guard_ros.gateway.metrics import Metrics
+from hardware_guard_ros.gateway.sentinels import Sentinels
+from hardware_guard_ros.motion.plan import Move
+from hardware_guard_ros.motion.robot import Robot
+from hardware_guard_ros.ros.monitor import Monitor, serve_stop
+from hardware_guard_ros.ros.node import Pump
+from hardware_guard_ros.rules import effects, events, stops
+from hardware_guard_ros.rules.facts import Policy, Watch, World
+from hardware_guard_ros.rules.running import HALT_S
+
+LIVE_POLL_S = 0.01
+IDLE_POLL_S = 0.025
+log = logging.getLogger(__name__)
+
+
+class Gateway:
+    def __init__(self, node: Any, robot: Robot) -> None:
+        self.robot, self.config = robot, robot.config
+        self.state = stops.initial(_policy(robot), secrets.token_hex(3))
+        self.ledger = Ledger()
+        self._loop = asyncio.get_running_loop()
+        self._pump = Pump(node)
+        self._heard: list[events.Event] = []
+        self.arms = Arms(self._pump, robot, self._heard.append)
+        self.sentinels = Sentinels(self._pump, self.config, self.arms.servers)
+        self._monitor = Monitor(node)
+        serve_stop(self._pump, lambda cause: self.dispatch(events.StopNow(cause, "ros")))
+        self.credentials = Credentials(self.config.state_dir)
+        self._found = recover(self.config.state_dir)
+        self.audit = AuditLog(
+            self.config.state_dir / "audit",
+            self._found.head,
+            self._found.broken,
+            lambda: self.state.mode,
+        )
+        self.metrics = Metrics(lambda: self.state, self.audit)
+        self.last_seq: dict[str, int | None] = {}  # of each kind of record that the rules make
+        self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}
+        self._polled_at = self._sentinel_braked_at = time.monotonic()
+        self._timer: asyncio.TimerHandle | None = None
+        self._failing = False
+
+    async def start(self) -> None:
+        found = self._found
+        # A crash just after this record must not make the last run's stop look settled.
+        mode = "stopped" if found.before in ("stop_or_motion", "unknown") else "locked"
+        settings = self.config.model_dump(mode="json", include={"allow_live", "limits", "watch"})
+        about = {"boot_id": self.state.boot_id, "version": version("hardware_guard_ros")}
+        self.audit.append("start", {"mode": mode, **about, "before": found.before, **settings})
+        if found.torn:
+            self.audit.append("torn_line", {"mode": mode, **found.torn})
+        synced = await self.audit.synced()
+        try:
+            mark_used(self.config.state_dir, synced)
+        except OSError as error:
+            log.error("cannot write in %s: %s", self.config.state_dir, error.strerror)
+            synced = False
+        self.dispatch(events.Started(synced, found.before))
+        self._tick()
+
+    async def shut_down(self) -> bool:
+        """Returns whether the sentinel was sent away; it stays while an arm may still move."""
+        self.dispatch(events.Shutdown())
+        settled = await self.until(
+            lambda: not (stop := self.state.stop) or stop.confirmed or not stop.brakes, HALT_S
+        )
+        if self._timer:
+            self._timer.cancel()
+        self.audit.summarise()
+        self.audit.append("shutdown", {})
+        await self.audit.synced()
+        self.audit.close()
+        return settled
+
+    def dispatch(self, event: events.Event) -> list[effects.Effect]:
+        """Raises the Refusal, if the rules give one."""
+        now = time.monotonic()
+        if now - self._polled_at > 2 * IDLE_POLL_S and not isinstance(event, events.StopNow):
+            self.poll()
+            now = time.monotonic()
+        self.state, done = rules.step(self.state, event, now)
+        refusal: Refusal | None = None
+        for effect in done:
+            if isinstance(effect, effects.Refuse):
+                refusal = effect.refusal
+            else:
+                self._carry_out(effect)
+        if done:
+            self.sentinels.say(self.state, now)
+            self._wake()
+        if refusal:
+            raise refusal
+        return done
+
+    def poll(self) -> None:
+        self._polled_at = time.monotonic()
+        self._pump.turn()
+        now = time.monotonic()
+        arms = self.arms.observe(self.state, now)
+        self.dispatch(events.Observed(World(arms, self.sentinels.observe(now), self.audit.fault)))
+        while self._heard:
+            self.dispatch(self._heard.pop(0))
+
+    async def until(self, condition: Callable[[], object], timeout_s: float) -> bool:
+        if not condition():
+            future = self._loop.create_future()
+            self._waiters[future] = condition
+            try:
+                with suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(future, timeout_s)
+            finally:
+                del self._waiters[future]
+        return bool(condition())
+
+    def _wake(self) -> None:
+        for future, condition in self._waiters.items():
+            if not future.done() and condition():
+                future.set_result(None)
+
+    def _tick(self) -> None:
+        state = self.state
+        live = state.watched_id or state.requests or (state.stop and not state.stop.confirmed)
+        period_s = min(LIVE_POLL_S if live else IDLE_POLL_S, state.policy.heartbeat_s / 10)
+        self._timer = self._loop.call_later(period_s, self._tick)
+        self._guarded(self._round)
+
+    def _round(self) -> None:
+        self.poll()
+        state, now = self.state, time.monotonic()
+        self.arms.brake.repeat(now)
+        # The on_stop services are the sentinel's to call, unless it does not join in.
+        braking = (self.sentinels.beats[s.boot_id].braking for s in state.sentinels(now))
+        if not (state.stop and state.stop.brakes) or any(braking):
+            self._sentinel_braked_at = now
+        elif now - self._sentinel_braked_at > state.policy.heartbeat_s:
+            self.arms.brake.call_on_stop()
+        self._drop_removed_agents()
+        self._monitor.show(self.state, now, self.audit.durable)
+        self._wake()
+        # Last, so that a round that keeps failing is a silence that the sentinel hears.
+        self.sentinels.say(self.state, now)
+        self._failing = False
+
+    def _drop_removed_agents(self) -> None:
+        agents = {r.agent for r in self.state.requests.values() if r.phase != "halting"}
+        for agent in agents | ({self.state.session.agent} if self.state.session else set()):
+            if not self.credentials.may_go_live(agent):
+                self.dispatch(events.Revoked(agent))
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception:
+            if not self._failing:
+                self._failing = True
+                self.dispatch(events.StopNow("an internal error in the gateway", "gateway"))
+                log.exception("stopped by an internal error")
+
+    def _carry_out(self, effect: effects.Effect) -> None:
+        match effect:
+            case effects.Brake(arms):
+                self.arms.brake.hold(arms)
+            case effects.Send(goal, index):
+                entry = self.ledger.entries[goal.request_id]
+                assert entry.motion
+                step = entry.motion.steps[index]
+                self.arms.send(goal, step, entry.messages.get((index, goal.arm)))
+                entry.sent = True
+                if isinstance(step, Move):  # later: nothing may come between two arms' goals
+                    self._loop.call_soon(self._guarded, partial(self.arms.follow, goal, step))
+            case effects.SyncIntent(request):
+                fields = {
+                    "who": f"agent:{request.agent}",
+                    "request_id": request.id,
+                    "arms": request.arms,
+                    "digest": request.digest,
+                    "approved_by": request.approved_by,
+                    "step": request.step_index,
+                    "goal": request.steps_left[0] if request.plan else None,
+                }
+                if seq := self.audit.append("intent", fields):
+                    synced = partial(self._synced, request.id, request.step_index)
+                    self.audit.when_synced(seq, partial(self._guarded, synced))
+            case effects.Record(event, fields, repeated):
+                self.metrics.recorded(event, fields)
+                if repeated:
+                    self.audit.count(f"repeated {event}", str(fields["who"]))
+                    return
+                self.last_seq[event] = self.audit.append(event, fields)
+                if event in ("stop", "reset"):
+                    log.warning("%s: %s", event, fields.get("detail", fields["who"]))
+            case effects.Changed(request):
+                self.ledger.update(request)
+
+    def _synced(self, request_id: str, step_index: int) -> None:
+        self.poll()  # rule 4 checks again on what is true now
+        self.dispatch(events.IntentSynced(request_id, step_index))
+
+
+def _policy(robot: Robot) -> Policy:
+    config, arms = robot.config, {}
+    for name, arm in robot.arms.items():
+        finger_range = arm.finger.joint.upper - arm.finger.joint.lower if arm.finger else 0.0
+        given = config.watch_of(name).model_dump(exclude={"heartbeat_s"})
+        arms[name] = Watch(**given, finger_range=finger_range)
+    return Policy(
+        arms,
+        config.allow_live,
+        config.share_arms,
+        config.limits.approval_s,
+        config.limits.motions_per_minute,
+        config.watch.heartbeat_s,
+    )

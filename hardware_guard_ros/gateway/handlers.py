@@ -1,0 +1,154 @@
+"""What each tool does, once its caller and its arguments have passed."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from hardware_guard_ros.errors import Refusal, choices, quoted
+from hardware_guard_ros.gateway.core import Gateway
+from hardware_guard_ros.gateway.ledger import Entry
+from hardware_guard_ros.gateway.planning import Planning
+from hardware_guard_ros.gateway.views import Views
+from hardware_guard_ros.rules import events, permits
+from hardware_guard_ros.rules.effects import Changed
+from hardware_guard_ros.rules.facts import Caller, Risk
+from hardware_guard_ros.rules.running import HALT_S
+from hardware_guard_ros.tools import arguments as takes
+from hardware_guard_ros.tools import results
+from hardware_guard_ros.tools.parsing import Arguments
+
+
+@dataclass
+class Call:
+    """A call on its way, and what its audit record will say."""
+
+    caller: Caller
+    tool: str
+    risk: Risk | None
+    given: Any = None
+    arguments: Arguments | None = None
+    session_valid: bool = False
+    arms: tuple[str, ...] = ()
+    request_id: str | None = None
+    created: bool = False
+
+
+class Handlers:
+    def __init__(self, gateway: Gateway, views: Views) -> None:
+        self._gateway, self._views = gateway, views
+        self._planning = Planning(gateway)
+        # One at a time, so that each plan is checked against all the requests before it.
+        self._asking = asyncio.Lock()
+
+    async def handle(self, call: Call) -> results.Result:
+        gateway, given = self._gateway, call.arguments
+        match call.tool, given:
+            case "hardware_guard_status", _:
+                return self._views.status()
+            case "list_devices", _:
+                return self._views.devices()
+            case _, takes.ReadState():
+                return self._views.robot_state(given.frames)
+            case "hardware_guard_close", _:
+                gateway.dispatch(events.Close(call.caller))
+                return results.Result()
+            case _, takes.Wait():
+                return await self._wait(call, given.request_id, given.timeout_s)
+            case "cancel", takes.OneRequest():
+                gateway.dispatch(events.Cancel(call.caller, given.request_id))
+                return await self._wait(call, given.request_id, HALT_S + 1)
+            case _, takes.Moving() if not given.apply:
+                return await self._dry_run(call, given)
+            case _, takes.Asking():
+                async with self._asking:
+                    entry = await self._ask(call, given)
+                call.request_id, call.arms = entry.request.id, entry.request.arms
+                return self._views.request(entry)
+        raise Refusal("unknown_tool", f"Tool {call.tool} has no handler.")
+
+    async def require_record(self, call: Call) -> None:
+        """A request whose own record cannot be written is refused, not left to fail later."""
+        gateway = self._gateway
+        if not isinstance(call.arguments, takes.Reset) and not await gateway.audit.synced():
+            gateway.poll()
+            permits.audit(gateway.state)
+
+    async def _wait(self, call: Call, request_id: str, timeout_s: float) -> results.Result:
+        entry = self._gateway.ledger.find(request_id)
+        call.request_id, call.arms = request_id, entry.request.arms
+        await self._gateway.until(lambda: entry.request.phase == "ended", timeout_s)
+        return self._views.request(entry)
+
+    async def _dry_run(self, call: Call, given: takes.Moving) -> results.Result:
+        asks, state = given.asks(), self._gateway.state
+        call.arms = self._known(arm for ask in asks for arm in ask.arms)
+        permits.fresh(state, time.monotonic(), state.policy.arms)
+        return results.DryRun(plan=(await self._planning.plan(asks, given.speed, False)).view)
+
+    async def _ask(self, call: Call, given: takes.Asking) -> Entry:
+        gateway, caller = self._gateway, call.caller
+        digest = _digest(call.tool, given.model_dump())
+        if entry := gateway.ledger.repeat_of(caller.name, given.idempotency_key, digest):
+            return entry
+        event: events.Event
+        planned = None
+        if isinstance(given, takes.Open):
+            call.arms = self._known(given.arms or gateway.robot.arms)
+            duration_s = self._session_length(given.duration_s)
+            event = events.AskOpen(caller, call.arms, duration_s, digest)
+            verb = "Renew the" if call.session_valid else "Open a"
+            summary = f"{verb} live session on {' and '.join(call.arms)} for {duration_s:g} s."
+        elif isinstance(given, takes.Reset):
+            event = events.AskReset(caller, given.stop_id, digest)
+            causes = gateway.state.stop.causes if gateway.state.stop else ()
+            summary = f"Reset the stop: {'; '.join(causes)}."
+        else:
+            assert isinstance(given, takes.Moving)
+            asks = given.asks()
+            call.arms = self._known(arm for ask in asks for arm in ask.arms)
+            gateway.poll()
+            permits.motion(gateway.state, time.monotonic(), caller, given.confirmed, call.arms)
+            planned = await self._planning.plan(asks, given.speed, True)
+            event = events.AskMotion(caller, given.confirmed, planned.outline())
+            summary = planned.summary()
+        request = [each for each in gateway.dispatch(event) if isinstance(each, Changed)][
+            -1
+        ].request
+        entry = Entry(request, call.tool, summary, given.reason, given.idempotency_key, digest)
+        if planned:
+            entry.plan, entry.motion, entry.messages = (
+                planned.view,
+                planned.motion,
+                planned.messages,
+            )
+        gateway.ledger.add(entry)
+        call.created = True
+        return entry
+
+    def _known(self, arms: Iterable[str]) -> tuple[str, ...]:
+        named, known = tuple(dict.fromkeys(arms)), self._gateway.robot.arms
+        for arm in named:
+            if arm not in known:
+                raise Refusal(
+                    "invalid_arguments", f"There is no arm {quoted(arm)}: {choices(arm, known)}"
+                )
+        return named
+
+    def _session_length(self, asked_s: float | None) -> float:
+        limits = self._gateway.config.limits
+        if asked_s and asked_s > limits.max_session_s:
+            raise Refusal(
+                "invalid_arguments",
+                f"duration_s is at most {limits.max_session_s:g} (max_session_s). "
+                "Renew the session before it ends.",
+            )
+        return asked_s or limits.session_s
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()

@@ -1,0 +1,111 @@
+"""The gateway's side of the heartbeat, and the sentinel process that it keeps alive."""
+
+import logging
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from hardware_guard_ros.config import Config
+from hardware_guard_ros.ros.actions import ActionServer
+from hardware_guard_ros.ros.heartbeats import GatewayBeat, Heartbeat, Post, SentinelBeat
+from hardware_guard_ros.ros.node import Pump
+from hardware_guard_ros.rules.facts import SentinelFacts
+from hardware_guard_ros.rules.state import State
+from hardware_guard_ros.rules.vigil import Orders
+
+FORGET_S = 3.0
+START_S = 15.0
+RESPAWN_S = 1.0
+log = logging.getLogger(__name__)
+
+
+class Sentinels:
+    def __init__(self, pump: Pump, config: Config, servers: list[ActionServer]) -> None:
+        self.post = Post.of(config, servers)
+        self.beats: dict[str, SentinelBeat] = {}
+        self._facts: dict[str, SentinelFacts] = {}
+        self._servers = servers
+        self._started = time.time()
+        self._heartbeat = Heartbeat(
+            pump, self.post, config.watch.heartbeat_s, (GatewayBeat, SentinelBeat), self._heard
+        )
+
+    def observe(self, now: float) -> tuple[SentinelFacts, ...]:
+        for boot_id in [b for b, facts in self._facts.items() if now - facts.heard_at > FORGET_S]:
+            del self._facts[boot_id], self.beats[boot_id]
+        return tuple(self._facts.values())
+
+    def say(self, state: State, now: float, *, leaving: bool = False) -> None:
+        brake = bool(state.stop and state.stop.brakes)
+        orders = Orders(
+            state.boot_id,
+            self._started,
+            state.policy.allow_live,
+            brake,
+            state.watched_id,
+            state.released,
+            leaving,
+        )
+        self._heartbeat.say(GatewayBeat(self.post, orders), now)
+
+    def _heard(self, beat: SentinelBeat) -> None:
+        ours = beat.post == self.post
+        if not ours and beat.boot_id not in self.beats:
+            log.warning("a sentinel (pid %d) has another config for these arms", beat.pid)
+        missed = {server.arm for server in self._servers if server.name not in beat.reaches}
+        self.beats[beat.boot_id] = beat
+        self._facts[beat.boot_id] = SentinelFacts(
+            beat.boot_id,
+            time.monotonic(),
+            ours,
+            beat.stop_count,
+            beat.held,
+            beat.owner,
+            beat.session_id,
+            frozenset(server.arm for server in self._servers) - missed,
+            beat.inputs,
+        )
+
+
+class Keeper:
+    """Starts a sentinel unless one is there, and replaces one that dies or hangs."""
+
+    def __init__(self, post: Post, config_path: Path | None, ros_args: Sequence[str]) -> None:
+        self._post = post
+        self._command = [sys.executable, "-m", "hardware_guard_ros", "sentinel", "--spawned"]
+        self._command += [str(config_path), *_with_own_name(ros_args)]
+        self.child: subprocess.Popen[bytes] | None = None
+        self._spawned_at = -RESPAWN_S
+        self._patient_until = 0.0
+
+    def keep(self, beats: Sequence[SentinelBeat], now: float) -> None:
+        if self.child and self.child.poll() is None:
+            if any(beat.pid == self.child.pid for beat in beats):
+                self._patient_until = now + RESPAWN_S
+            elif now > self._patient_until:
+                log.error("the sentinel is silent; replacing it")
+                self.child.kill()
+            return
+        ours = [beat for beat in beats if beat.post == self._post]
+        if now - self._spawned_at < RESPAWN_S or (ours and not self.child):
+            return
+        if place := self._post.claim():
+            place.close()
+            # Its own session, so that a Ctrl-C or a hang-up meant for the gateway spares it.
+            # No pipes either: it may outlive whoever reads them.
+            self.child = subprocess.Popen(
+                self._command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            self._spawned_at, self._patient_until = now, now + START_S
+
+
+def _with_own_name(ros_args: Sequence[str]) -> list[str]:
+    """The sentinel shares the gateway's namespace and remaps, but needs a name of its own."""
+    names = ("__node:=", "__name:=")
+    return [f"{arg}_sentinel" if arg.startswith(names) else arg for arg in ros_args]

@@ -1,0 +1,1 @@
+"""The robot's model, and the plans made on it. No ROS."""

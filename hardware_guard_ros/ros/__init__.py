@@ -1,0 +1,1 @@
+"""rclpy adapters: they turn ROS traffic into facts, and effects into ROS traffic."""

@@ -1,0 +1,60 @@
+"""What can be known of an action server, and asked of it, without knowing its type."""
+
+from collections.abc import Callable
+from typing import Any
+
+from action_msgs.msg import GoalStatus, GoalStatusArray
+from action_msgs.srv import CancelGoal
+
+from hardware_guard_ros.config import Config
+from hardware_guard_ros.ros.node import Pump, publishers, qos
+
+ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+SURVEY_S = 0.1
+_CANCEL_ALL = CancelGoal.Request()  # a zero id and stamp
+
+
+class ActionServer:
+    def __init__(self, pump: Pump, name: str, arm: str, gripper: bool) -> None:
+        self.name: str = pump.node.resolve_topic_name(name)
+        self.arm, self.gripper = arm, gripper
+        self.reachable = False
+        self.instances: frozenset[bytes] = frozenset()
+        self.type_name = ""
+        self.statuses: dict[bytes, int] = {}
+        self.listeners: list[Callable[[ActionServer], None]] = []
+        self._pump = pump
+        self._cancel = pump.client(CancelGoal, f"{self.name}/_action/cancel_goal")
+        pump.subscribe(
+            GoalStatusArray, f"{self.name}/_action/status", qos(10, latched=True), self._status
+        )
+
+    @property
+    def executing(self) -> bool:
+        return any(status in ACTIVE for status in self.statuses.values())
+
+    def cancel_all(self) -> None:
+        self._pump.call(self._cancel, _CANCEL_ALL)
+
+    def survey(self) -> None:
+        found = publishers(self._pump.node, f"{self.name}/_action/feedback")
+        if self.instances and found.keys() != self.instances:
+            self.statuses = {}  # they were the last words of a server that has gone
+        self.instances = frozenset(found)
+        self.type_name = next((each.topic_type for each in found.values()), "")
+        self.reachable = bool(found) and self._cancel.service_is_ready()
+
+    def _status(self, message: Any, _: object) -> None:
+        self.statuses = {
+            bytes(goal.goal_info.goal_id.uuid): goal.status for goal in message.status_list
+        }
+        for listener in self.listeners:
+            listener(self)
+
+
+def action_servers(pump: Pump, config: Config) -> list[ActionServer]:
+    """Arms before grippers: that is the order in which they are cancelled."""
+    arms = config.arms.items()
+    return [ActionServer(pump, arm.action, name, False) for name, arm in arms] + [
+        ActionServer(pump, arm.gripper.action, name, True) for name, arm in arms if arm.gripper
+    ]

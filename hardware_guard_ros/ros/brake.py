@@ -1,0 +1,73 @@
+"""The one way in which the gateway and the sentinel halt arms: cancel, and keep cancelling.
+
+A "stay here" goal would overshoot, and an empty trajectory does nothing.
+"""
+
+import logging
+import time
+from functools import partial
+from typing import Any
+
+from std_srvs.srv import Trigger
+
+from hardware_guard_ros.config import Config
+from hardware_guard_ros.ros.actions import ActionServer
+from hardware_guard_ros.ros.joint_states import JointFeed
+from hardware_guard_ros.ros.node import Pump
+
+REPEAT_S = 0.05
+log = logging.getLogger(__name__)
+
+
+class Brake:
+    def __init__(
+        self, pump: Pump, config: Config, servers: list[ActionServer], feed: JointFeed
+    ) -> None:
+        self.arms: frozenset[str] = frozenset()
+        self._pump, self._servers, self._feed = pump, servers, feed
+        self._stale_s = {arm: config.watch_of(arm).stale_s for arm in config.arms}
+        self._on_stop = [pump.client(Trigger, name) for name in config.on_stop]
+        self._uncalled = list(self._on_stop)
+        self._cancelled_at = 0.0
+        for server in servers:
+            server.listeners.append(self._goal_seen)
+
+    def hold(self, arms: frozenset[str]) -> None:
+        """Cancel the goals of these arms now, and of no others from now on."""
+        self.arms = arms
+        if not arms:
+            self._uncalled = list(self._on_stop)
+        for server in self._servers:
+            self._cancel(server)
+        self._cancelled_at = time.monotonic()
+
+    def repeat(self, now: float) -> None:
+        """A cancel does not latch: a goal that is accepted a moment later would run."""
+        if self.arms and now - self._cancelled_at >= REPEAT_S:
+            self.hold(self.arms)
+
+    def call_on_stop(self) -> None:
+        """Each service once for each time that the brake comes on, as soon as it is there."""
+        for client in [each for each in self._uncalled if each.service_is_ready()]:
+            self._uncalled.remove(client)
+            self._pump.call(client, Trigger.Request(), partial(_answered, client.srv_name))
+
+    def _goal_seen(self, server: ActionServer) -> None:
+        if self.arms and server.executing:
+            self._cancel(server)
+
+    def _cancel(self, server: ActionServer) -> None:
+        if server.arm in self.arms and not (server.gripper and self._may_hold(server.arm)):
+            server.cancel_all()
+
+    def _may_hold(self, arm: str) -> bool:
+        """A cancel takes the squeeze off, so fingers that are seen to stand are left alone."""
+        now = time.monotonic()
+        self._feed.drain(now)
+        seen = now - self._feed.fingers[arm].heard_at <= self._stale_s[arm]
+        return seen and not self._feed.finger_travels(arm)
+
+
+def _answered(service: str, response: Any) -> None:
+    if not response.success:
+        log.error("on_stop service %s failed: %r", service, response.message)

@@ -1,0 +1,151 @@
+"""A node's life, and a pump that serves it from the caller's own thread."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
+
+from hardware_guard_ros.config import Config, read_text
+from hardware_guard_ros.errors import SetupError
+
+MAX_URDF_BYTES = 16 << 20
+MAX_TAKES = 200  # for each entity and turn, so that one flooded topic cannot starve the rest
+DESCRIPTION_S = 10
+
+
+def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
+    return QoSProfile(
+        depth=depth,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+    )
+
+
+@contextmanager
+def ros_node(name: str, ros_args: Sequence[str] = ()) -> Iterator[Any]:
+    # rclpy's own signal handlers would end ROS before a last cancel could be sent.
+    rclpy.init(args=list(ros_args), signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node(name)
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+def publishers(node: Any, topic: str) -> dict[bytes, Any]:
+    """By their ids, which tell a restarted publisher from the one before."""
+    return {bytes(each.endpoint_gid): each for each in node.get_publishers_info_by_topic(topic)}
+
+
+class Pump:
+    """What rclpy's executor does, but with one lasting wait set and no tasks.
+
+    The executor rebuilds both for every callback, which is most of the time of a stop.
+    """
+
+    def __init__(self, node: Any) -> None:
+        self.node = node
+        self._subscriptions: dict[Any, Callable[[Any, dict[str, Any]], None]] = {
+            built_in: lambda message, _, call=built_in.callback: call(message)  # type: ignore[misc]
+            for built_in in node.subscriptions
+        }
+        self._clients: dict[Any, dict[int, Callable[[Any], None]]] = {}
+        self._services: list[Any] = list(node.services)
+        self._wait_set: Any = None
+
+    def subscribe(
+        self, kind: Any, topic: str, profile: Any, heard: Callable[[Any, dict[str, Any]], None]
+    ) -> Any:
+        subscription = self.node.create_subscription(kind, topic, lambda _: None, profile)
+        self._subscriptions[subscription], self._wait_set = heard, None
+        return subscription
+
+    def unsubscribe(self, subscription: Any) -> None:
+        del self._subscriptions[subscription]
+        self._wait_set = None
+        self.node.destroy_subscription(subscription)
+
+    def serve(self, kind: Any, name: str, answer: Callable[[Any, Any], Any]) -> None:
+        self._services.append(self.node.create_service(kind, name, answer))
+        self._wait_set = None
+
+    def client(self, kind: Any, name: str) -> Any:
+        client = self.node.create_client(kind, name)
+        self._clients[client], self._wait_set = {}, None
+        return client
+
+    def call(
+        self, client: Any, request: Any, answered: Callable[[Any], None] | None = None
+    ) -> None:
+        sequence = client.handle.send_request(request)
+        if answered:
+            self._clients[client][sequence] = answered
+
+    def turn(self, timeout_s: float = 0.0) -> None:
+        """Wait that long at most, then hand out all that has arrived."""
+        subscriptions, clients = list(self._subscriptions), list(self._clients)
+        if self._wait_set is None:
+            sizes = (len(subscriptions), 0, 0, len(clients), len(self._services), 0)
+            self._wait_set = rcl.WaitSet(*sizes, self.node.context.handle)
+        wait_set = self._wait_set
+        wait_set.clear_entities()
+        for subscription in subscriptions:
+            wait_set.add_subscription(subscription.handle)
+        for client in clients:
+            wait_set.add_client(client.handle)
+        for service in self._services:
+            wait_set.add_service(service.handle)
+        wait_set.wait(int(max(timeout_s, 0) * 1e9))
+        for kind, entities, take in (
+            ("subscription", subscriptions, self._take_message),
+            ("service", self._services, self._take_request),
+            ("client", clients, self._take_response),
+        ):
+            if ready := wait_set.get_ready_entities(kind):
+                for entity in [each for each in entities if each.handle.pointer in ready]:
+                    for _ in range(MAX_TAKES):
+                        if not take(entity):
+                            break
+
+    def _take_message(self, subscription: Any) -> bool:
+        taken = subscription.handle.take_message(subscription.msg_type, False)
+        if taken:
+            self._subscriptions[subscription](*taken)
+        return bool(taken)
+
+    def _take_request(self, service: Any) -> bool:
+        request, header = service.handle.service_take_request(service.srv_type.Request)
+        if header is not None:
+            service.send_response(service.callback(request, service.srv_type.Response()), header)
+        return header is not None
+
+    def _take_response(self, client: Any) -> bool:
+        header, response = client.handle.take_response(client.srv_type.Response)
+        if header is None:
+            return False
+        if answered := self._clients[client].pop(header.request_id.sequence_number, None):
+            answered(response)
+        return True
+
+
+def robot_description(config: Config, node: Any) -> str:
+    if config.robot.urdf:
+        return read_text(config.robot.urdf, MAX_URDF_BYTES)
+    pump, heard = Pump(node), list[str]()
+    subscription = pump.subscribe(
+        String, "robot_description", qos(1, latched=True), lambda text, _: heard.append(text.data)
+    )
+    topic, deadline = subscription.topic_name, time.monotonic() + DESCRIPTION_S
+    while not heard and time.monotonic() < deadline:
+        pump.turn(0.1)
+    pump.unsubscribe(subscription)
+    if not heard:
+        raise SetupError(f"nothing came on {topic} in {DESCRIPTION_S} s; set robot.urdf")
+    return heard[-1]

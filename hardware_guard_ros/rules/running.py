@@ -1,0 +1,104 @@
+"""Rules 5 and 10: a motion from its goals to standstill, judged by joint states."""
+
+from dataclasses import replace
+
+from hardware_guard_ros.rules import sending, stops
+from hardware_guard_ros.rules.events import GoalAccepted, GoalEnded
+from hardware_guard_ros.rules.facts import Grip, Positions, gap
+from hardware_guard_ros.rules.state import Ending, Goal, Request, State
+from hardware_guard_ros.rules.turn import Turn
+
+SETTLE_S = 0.5  # a controller's result can come before the last joint state
+HALT_S = 2.0
+FINEST_RAD = 0.002
+GRIP_TOLERANCE = 0.05  # of the finger's range
+
+
+def accepted(turn: Turn, event: GoalAccepted) -> None:
+    if goal := turn.state.goals.get(event.goal_id):
+        turn.state.goals[goal.id] = replace(goal, accepted=True)
+
+
+def ended(turn: Turn, event: GoalEnded) -> None:
+    goal = turn.state.goals.get(event.goal_id)
+    if goal is None or goal.ended_at is not None:
+        return
+    turn.state.goals[goal.id] = replace(goal, ended_at=turn.now, stalled=event.how == "stalled")
+    request = turn.state.requests.get(goal.request_id)
+    if request is None or event.how in ("succeeded", "stalled"):
+        return
+    if event.how == "lost":
+        stops.latch(turn, f"arm {goal.arm}'s controller lost a goal", "watchdog", fault=True)
+    else:
+        said = f": {event.detail}" if event.detail else ""
+        detail = f"Arm {goal.arm}'s controller {event.how} the goal{said}"
+        turn.abandon(request, Ending("failed", detail, "controller_unavailable"))
+
+
+def advance(turn: Turn) -> None:
+    state = turn.state
+    for request in state.motions():
+        if request.phase == "moving":
+            _judge(turn, request)
+        elif request.ending and all(state.at_standstill(arm, turn.now) for arm in request.arms):
+            turn.end(request, request.ending)
+        elif request.ending and turn.now - request.since > HALT_S:
+            stops.latch(turn, "a halt brought no standstill", "watchdog", fault=True)
+            break
+    for goal in list(state.goals.values()):
+        owner = state.requests.get(goal.request_id)
+        if not (owner and owner.phase == "moving") and goal not in state.open_goals(goal.arm):
+            del state.goals[goal.id]
+
+
+def _judge(turn: Turn, request: Request) -> None:
+    state, step = turn.state, request.steps_left[0]
+    goals = [goal for goal in state.goals.values() if goal.request_id == request.id]
+    arrived = 0
+    for goal in goals:
+        if goal.ended_at is None or not state.at_standstill(goal.arm, turn.now):
+            continue
+        if step.grip:
+            miss = _grip_miss(state, step.grip, goal)
+        else:
+            miss = _arm_miss(state, goal.arm, request.assumes[goal.arm], step.targets[goal.arm])
+        if miss is None:
+            arrived += 1
+        elif turn.now - goal.ended_at > SETTLE_S:
+            turn.abandon(request, Ending("failed", miss))
+            return
+    if arrived < len(step.arms):
+        return
+    for goal in goals:
+        del state.goals[goal.id]
+    if len(request.steps_left) > 1:
+        assumes = {**request.assumes, **step.targets}
+        sending.intend(turn, replace(request, step_index=request.step_index + 1, assumes=assumes))
+    elif any(goal.stalled for goal in goals):
+        turn.end(request, Ending("succeeded", "The fingers stalled on an object."))
+    else:
+        turn.end(request, Ending("succeeded", "The joint states show the target."))
+
+
+def _arm_miss(state: State, arm: str, start: Positions, target: Positions) -> str | None:
+    # A small move must not pass just because standing still is near enough.
+    tolerance = min(state.policy.arms[arm].still_rad, max(gap(start, target) / 2, FINEST_RAD))
+    off = gap(state.world.arms[arm].positions, target)
+    if off > tolerance:
+        return f"The controller reported success, but arm {arm} is {off:.3f} rad from its target."
+    return None
+
+
+def _grip_miss(state: State, grip: Grip, goal: Goal) -> str | None:
+    finger = state.world.arms[grip.arm].finger or 0.0
+    if grip.expect and not grip.expect[0] <= finger <= grip.expect[1]:
+        return (
+            f"Arm {grip.arm}'s gripper ended at {finger:.4f}, outside expect {list(grip.expect)}."
+        )
+    tolerance = GRIP_TOLERANCE * state.policy.arms[grip.arm].finger_range
+    if not goal.stalled and abs(finger - grip.position) > tolerance:
+        return (
+            f"The controller reported success, but arm {grip.arm}'s gripper is at {finger:.4f}, "
+            f"not {grip.position:.4f}."
+        )
+    return None

@@ -1,0 +1,164 @@
+"""`hardware-guard run`: the gateway process, from its start to a clean shutdown."""
+
+import asyncio
+import fcntl
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+import uvloop
+
+from hardware_guard_ros.config import Config, Http
+from hardware_guard_ros.errors import SetupError
+from hardware_guard_ros.gateway.core import Gateway
+from hardware_guard_ros.gateway.sentinels import Keeper
+from hardware_guard_ros.motion.robot import Robot
+from hardware_guard_ros.ros.node import robot_description, ros_node
+from hardware_guard_ros.ros.stop_inputs import reader
+from hardware_guard_ros.web import app
+
+SENTINEL_S = 5.0
+FAREWELL_S = 2.0
+KEEP_S = 0.1
+SWITCH_S = 0.0002  # how long the planner's thread may keep the event loop waiting
+log = logging.getLogger(__name__)
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the gateway's: it must halt the arms before HTTP winds down."""
+        yield
+
+
+def run(config: Config, config_path: Path | None, ros_args: Sequence[str]) -> None:
+    """`config_path` is for the sentinel that it starts. Without one it starts none."""
+    for spec in config.stop_inputs:
+        reader(spec)  # the sentinel has no terminal to complain on
+    with ExitStack() as stack:
+        node = stack.enter_context(ros_node("hardware_guard", ros_args))
+        robot = Robot(config, robot_description(config, node))
+        stack.enter_context(_sole_user(config.state_dir))
+        listener = stack.enter_context(_listen(config.http))
+        sys.setswitchinterval(SWITCH_S)
+        uvloop.run(_serve(node, robot, listener, config_path, ros_args))
+
+
+async def _serve(
+    node: Any,
+    robot: Robot,
+    listener: socket.socket,
+    config_path: Path | None,
+    ros_args: Sequence[str],
+) -> None:
+    config, ending = robot.config, asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, ending.set)
+    gateway = Gateway(node, robot)
+    server = _http_server(gateway, config.http)
+    keeper = Keeper(gateway.sentinels.post, config_path, ros_args)
+    # A full collection over every imported module would pause a stop for tens of milliseconds.
+    gc.freeze()
+    await gateway.start()
+    keeping = asyncio.create_task(_keep(gateway, keeper) if config_path else ending.wait())
+    # The sentinel may hold a stop, and no status should be given before that is known.
+    if not await gateway.until(lambda: gateway.sentinels.beats or ending.is_set(), SENTINEL_S):
+        log.error("no sentinel is heard; `hardware-guard sentinel CONFIG` shows why")
+    serving = asyncio.create_task(server.serve([listener]))
+    serving.add_done_callback(lambda _: ending.set())
+    log.info("serving %s with live mode %s", config.http.url, "ON" if config.allow_live else "off")
+    if config.allow_live and not gateway.credentials.has_operators:
+        log.warning("nobody can approve: run `hardware-guard operator add`, then restart")
+    await ending.wait()
+    keeping.cancel()
+    server.should_exit = True
+    if await gateway.shut_down():
+        await _dismiss(gateway, keeper)
+    else:
+        log.error("standstill is NOT confirmed; the sentinel stays and brakes")
+    await serving
+
+
+async def _keep(gateway: Gateway, keeper: Keeper) -> None:
+    while True:
+        try:
+            keeper.keep(list(gateway.sentinels.beats.values()), time.monotonic())
+        except OSError as error:
+            log.error("cannot start the sentinel: %s", error.strerror)
+            await asyncio.sleep(SENTINEL_S)
+        await asyncio.sleep(KEEP_S)
+
+
+async def _dismiss(gateway: Gateway, keeper: Keeper) -> None:
+    """Say farewell a few times, since heartbeats are best effort, and see our own child out."""
+    deadline = time.monotonic() + FAREWELL_S
+    rounds = 0
+    while time.monotonic() < deadline and (
+        rounds < 5 or (keeper.child and keeper.child.poll() is None)
+    ):
+        gateway.sentinels.say(gateway.state, time.monotonic(), leaving=True)
+        rounds += 1
+        await asyncio.sleep(0.04)
+
+
+def _http_server(gateway: Gateway, http: Http) -> uvicorn.Server:
+    settings = uvicorn.Config(
+        app.create(gateway),
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,  # a header must not make a caller look local
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=1,
+        ssl_certfile=http.tls.cert if http.tls else None,
+        ssl_keyfile=http.tls.key if http.tls else None,
+    )
+    try:
+        settings.load()
+    except OSError as error:
+        raise SetupError(f"http.tls: cannot use the certificate and key: {error}") from error
+    return _Server(settings)
+
+
+def _listen(http: Http) -> socket.socket:
+    """Bound now, so that a port in use is an error before anything is recorded."""
+    listener = socket.socket(socket.AF_INET6 if ":" in http.host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((http.host, http.port))
+    except OSError as error:
+        listener.close()
+        raise SetupError(
+            f"http: cannot listen on {http.host}:{http.port}: {error.strerror}"
+        ) from error
+    return listener
+
+
+@contextmanager
+def _sole_user(state_dir: Path) -> Iterator[None]:
+    """Two writers would fork the audit chain. The lock is on the folder, so it needs no space."""
+    try:
+        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(state_dir, os.O_RDONLY | os.O_DIRECTORY)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError as error:
+        raise SetupError(f"another gateway is running on state_dir {state_dir}") from error
+    except OSError as error:
+        raise SetupError(f"state_dir: cannot use {state_dir}: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        os.close(descriptor)

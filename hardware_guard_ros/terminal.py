@@ -1,0 +1,40 @@
+"""How a request is put to a person at a terminal. Nothing that an agent wrote is markup."""
+
+import sys
+import termios
+from typing import Any
+
+from rich.console import Console
+from rich.panel import Panel
+from rich.text import Text
+
+from hardware_guard_ros.errors import printable
+
+
+def show_request(console: Console, request: dict[str, Any]) -> None:
+    body = Text(printable(request["summary"]), "bold")
+    lines = []
+    if plan := request["plan"]:
+        for name, arm in plan["arms"].items():
+            x, y, z = arm["tool_pose"]["position"]
+            lines.append(
+                f"{name}: joints travel up to {arm['max_joint_travel']:.2f} rad at up to "
+                f"{arm['max_joint_speed']:.2f} rad/s; tool ends at ({x:.2f}, {y:.2f}, {z:.2f}) m"
+            )
+    if request["checklist"]:
+        lines += ["By approving, you confirm:", *(f"  - {item}" for item in request["checklist"])]
+    shown = Text("\n").join([body, *map(Text, lines)])
+    if request["agent_says"]:
+        shown.append("\nThe agent's own words, unchecked: ", "dim")
+        shown.append(f'"{printable(request["agent_says"])}"', "italic")
+    title = "{agent} asks · {request_id} · lapses in {expires_in_s:.0f} s".format(**request)
+    console.print(Panel(shown, title=Text(title), title_align="left", border_style="yellow"))
+
+
+def ask(question: str) -> bool:
+    """Only a yes that is typed after the question counts."""
+    if sys.stdin.isatty():
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    while (answer := input(f"{question} [y/n] ").strip().lower()) not in ("y", "yes", "n", "no"):
+        pass
+    return answer.startswith("y")

@@ -1,0 +1,66 @@
+"""Reads arguments strictly. The one allowance: a string that holds exactly the JSON expected."""
+
+from typing import Annotated, Any, TypeVar
+
+import jiter
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from hardware_guard_ros.config import problems
+from hardware_guard_ros.errors import Refusal, choices, quoted
+
+MAX_BODY_BYTES = 64 << 10
+MAX_PROBLEMS = 5
+
+
+def read_json(body: bytes) -> Any:
+    """NaN is let through so that the error can name its argument. A repeated key is not."""
+    try:
+        return jiter.from_json(body, allow_inf_nan=True, catch_duplicate_keys=True)
+    except ValueError as error:
+        raise Refusal("invalid_arguments", f"The body is not valid JSON: {error!s:.200}") from error
+
+
+def holding(*kinds: type) -> BeforeValidator:
+    def unwrap(value: object) -> object:
+        if isinstance(value, str):
+            try:
+                inner = jiter.from_json(value.encode(), catch_duplicate_keys=True)
+            except ValueError as error:
+                if "duplicate key" in str(error):
+                    raise
+            else:
+                return inner if type(inner) in kinds else value
+        return value
+
+    return BeforeValidator(unwrap)
+
+
+A_NUMBER, A_LIST, A_MAP = holding(int, float), holding(list), holding(dict)
+Number = Annotated[float, A_NUMBER]
+Flag = Annotated[bool, holding(bool)]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            raise ValueError("expected a JSON object of named arguments")
+        known = cls.model_fields
+        for key in given:
+            if key not in known:
+                raise ValueError(f"unknown argument {quoted(key)}: {choices(key, known)}")
+        return given
+
+
+Parsed = TypeVar("Parsed", bound=Arguments)
+
+
+def parse(kind: type[Parsed], given: object) -> Parsed:
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        found = [line[:400] for line in problems(error)[:MAX_PROBLEMS]]
+        raise Refusal("invalid_arguments", "; ".join(found)) from error

@@ -1,0 +1,170 @@
+"""What each tool gives back. Units are radians, metres and seconds."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from hardware_guard_ros.errors import Code
+
+RequestState = Literal[
+    "awaiting_approval", "running", "succeeded", "failed", "cancelled", "denied", "expired"
+]
+
+
+class Result(BaseModel):
+    audit_seq: int | None = Field(None, description="This call's record; null if none was made.")
+
+
+class Pose(BaseModel):
+    position: list[float]
+    orientation: list[float] = Field(description="x, y, z, w")
+
+
+class StopStatus(BaseModel):
+    stop_id: str
+    cause: str
+    causes: list[str] = Field(description="Every distinct cause since the last reset.")
+    confirmed: bool = Field(description="Joint states show standstill.")
+    reset_blockers: list[str]
+    reasons: dict[str, str] = Field(description="Who stopped it → their own words.")
+
+
+class SessionStatus(BaseModel):
+    session_id: str
+    agent: str
+    arms: list[str]
+    remaining_s: float
+
+
+class ArmStatus(BaseModel):
+    ready: bool
+    problem: str | None
+    request_id: str | None = Field(description="The motion that has the arm.")
+
+
+class AuditStatus(BaseModel):
+    seq: int
+    hash: str
+    problem: str | None
+
+
+class Status(Result):
+    allow_live: bool
+    stopped: bool
+    stop: StopStatus | None
+    session: SessionStatus | None
+    arms: dict[str, ArmStatus]
+    stop_inputs: dict[str, str]
+    sentinel_pids: list[int]
+    audit: AuditStatus
+
+
+class Stopped(Result):
+    stop_id: str
+
+
+class JointInfo(BaseModel):
+    name: str
+    unit: str
+    lower: float | None
+    upper: float | None
+    max_velocity: float
+
+
+class GripperInfo(JointInfo):
+    max_effort: float
+
+
+class ArmInfo(BaseModel):
+    joints: list[JointInfo]
+    tool_frame: str
+    gripper: GripperInfo | None
+    poses: dict[str, list[float]]
+
+
+class Devices(Result):
+    root_frame: str
+    arms: dict[str, ArmInfo]
+    limits: dict[str, float]
+
+
+class ArmPlace(BaseModel):
+    positions: dict[str, float]
+    gripper: float | None
+    tool_pose: Pose | None
+
+
+class ArmState(ArmPlace):
+    moving: bool
+    age_s: float | None = Field(description="Null if no state has ever come.")
+    stale: bool
+
+
+class RobotState(Result):
+    arms: dict[str, ArmState]
+    frames: dict[str, Pose]
+
+
+class ArmPlan(ArmPlace):
+    """Where the arm ends, and how it gets there."""
+
+    max_joint_travel: float
+    max_joint_speed: float
+
+
+class StepView(BaseModel):
+    arms: list[str]
+    duration_s: float
+    does: str
+
+
+class PlanView(BaseModel):
+    duration_s: float
+    min_clearance_m: float | None
+    arms: dict[str, ArmPlan]
+    steps: list[StepView]
+
+
+class DryRun(Result):
+    plan: PlanView
+
+
+class RequestView(Result):
+    request_id: str
+    state: RequestState
+    tool: str
+    agent: str
+    arms: list[str]
+    detail: str = Field(description="What happened, or what to do next.")
+    code: Code | None
+    approved_by: str | None
+    expires_in_s: float | None = Field(description="While it awaits approval.")
+    progress: float | None = Field(description="From 0 to 1, while it moves.")
+    plan: PlanView | None
+
+
+class Waiting(RequestView):
+    """A request as the operator sees it."""
+
+    digest: str
+    summary: str = Field(description="Written by the gateway.")
+    checklist: list[str] = Field(description="What the operator confirms by approving.")
+    agent_says: str | None = Field(description="The agent's own words, unchecked.")
+
+
+class WaitingList(BaseModel):
+    requests: list[Waiting]
+
+
+class SignedIn(BaseModel):
+    token: str
+
+
+class Problem(Result):
+    """RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: Code
+    detail: str

@@ -1,0 +1,109 @@
+"""Every tool: its name, class, arguments, results, and what a model is told of it."""
+
+from dataclasses import dataclass
+
+from hardware_guard_ros.rules.facts import Risk
+from hardware_guard_ros.tools import arguments as takes
+from hardware_guard_ros.tools import results as gives
+from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, Arguments
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    least_risk: Risk  # a tool of class plan is class motion with `apply`
+    arguments: type[Arguments]
+    result: type[gives.Result]
+    text: str
+    max_body_bytes: int = MAX_BODY_BYTES
+
+    @property
+    def makes_request(self) -> bool:
+        return issubclass(self.arguments, takes.Asking)
+
+
+STOP_TOOL = "trigger_emergency_stop"
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        Tool(
+            "hardware_guard_status",
+            "read",
+            takes.Nothing,
+            gives.Status,
+            "Whether live mode is on, the stop, the live session, and which arms are ready.",
+        ),
+        Tool(
+            "list_devices",
+            "read",
+            takes.Nothing,
+            gives.Devices,
+            "The arms, with their joints in order, limits, named poses and grippers.",
+        ),
+        Tool(
+            "read_state",
+            "read",
+            takes.ReadState,
+            gives.RobotState,
+            "Each arm's joint positions (rad), gripper and tool pose (m, in the root frame).",
+        ),
+        Tool(
+            "hardware_guard_open",
+            "motion",
+            takes.Open,
+            gives.RequestView,
+            "Ask an operator for a live session, or to renew yours. Nothing moves without one. "
+            "Then call wait_for_result.",
+        ),
+        Tool(
+            "hardware_guard_close",
+            "stop",
+            takes.Nothing,
+            gives.Result,
+            "End the live session. It halts any motion under way. Call it when you are done.",
+        ),
+        Tool(
+            "move_joints",
+            "plan",
+            takes.MoveJoints,
+            gives.DryRun,
+            "Move arms on a straight line in joint space (radians), starting and ending together.",
+        ),
+        Tool(
+            "set_gripper",
+            "plan",
+            takes.SetGripper,
+            gives.DryRun,
+            "Open or close a gripper. A stall on an object succeeds; a miss of expect fails.",
+        ),
+        Tool(
+            "wait_for_result",
+            "read",
+            takes.Wait,
+            gives.RequestView,
+            "Wait until a request ends, or the time is up. Call it again while it has not ended.",
+        ),
+        Tool(
+            "cancel",
+            "stop",
+            takes.OneRequest,
+            gives.RequestView,
+            "Withdraw a request, halting its arms if they move. The session goes on.",
+        ),
+        Tool(
+            STOP_TOOL,
+            "stop",
+            takes.Stop,
+            gives.Stopped,
+            "Halt every arm at once and end the session. Use it whenever something looks wrong. "
+            "Only an operator can reset it.",
+        ),
+        Tool(
+            "reset_emergency_stop",
+            "motion",
+            takes.Reset,
+            gives.RequestView,
+            "Ask an operator to reset the stop. It restores no session and resumes nothing.",
+        ),
+    )
+}

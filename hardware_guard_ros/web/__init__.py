@@ -1,0 +1,1 @@
+"""HTTP: the routes, and the OpenAPI document that describes them."""

@@ -1,0 +1,21 @@
+"""What colcon needs beyond pyproject.toml: the ament index entry and the shared files."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "hardware_guard_ros"
+
+setup(
+    name=NAME,
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed", "demo/*.urdf", "demo/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.py")),
+        (f"share/{NAME}/config", glob("config/*.*")),
+    ],
+    # colcon cannot read this from pyproject.toml.
+    python_requires=">=3.10",
+)

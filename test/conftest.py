@@ -1,0 +1,39 @@
+import pytest
+
+from support import files
+from support.cell import Cell
+
+
+@pytest.fixture
+def make_cell(tmp_path):
+    """Cells for a config, or for the shipped one with live mode on and some changes."""
+    cells = []
+
+    def make(config=None, **changes):
+        folder = tmp_path / f"cell{len(cells)}"
+        folder.mkdir()
+        config = files.merged(config or files.shipped(), {"allow_live": True, **changes})
+        cells.append(Cell(folder, config))
+        return cells[-1]
+
+    yield make
+    for cell in cells:
+        cell.close()
+
+
+@pytest.fixture
+def cell(make_cell):
+    """The sim and the gateway, ready, with no session."""
+    return make_cell().start_sim().start_gateway()
+
+
+@pytest.fixture
+def live(cell):
+    return cell.open()
+
+
+@pytest.fixture
+def faulty(make_cell):
+    """A live session on the controller that misbehaves to order."""
+    bare = {"gripper": None}
+    return make_cell(arms={"left": bare, "right": bare}).start_faulty().start_gateway().open()
