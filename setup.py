@@ -9,13 +9,14 @@ NAME = "hardware_guard_ros"
 setup(
     name=NAME,
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "demo/*.urdf", "demo/*.yaml"]},
+    package_data={NAME: ["py.typed", "ros/*.xml", "demo/*.urdf", "demo/*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", glob("launch/*.py")),
         (f"share/{NAME}/config", glob("config/*.*")),
     ],
-    # colcon cannot read this from pyproject.toml.
+    # No one form of these in pyproject.toml suits both colcon and pip.
+    license="Apache-2.0",
     python_requires=">=3.10",
 )

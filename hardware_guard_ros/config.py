@@ -22,6 +22,7 @@ from hardware_guard_ros.errors import SetupError, choices, quoted
 
 MAX_CONFIG_BYTES = 1 << 20
 ESTOP_TOPIC = "/estop"
+_DEFAULTS: Any = None  # a section that is left out reads as an empty one
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -143,7 +144,7 @@ class Arm(Section):
     gripper: Gripper | None = Field(None, description="Left out: the arm has none.")
     poses: dict[Name, list[float]] = Field({}, description="Named joint positions.")
     watch: ArmWatch = Field(
-        None, description="This arm's own `watch` values, but for `heartbeat_s`."
+        _DEFAULTS, description="This arm's own `watch` values, but for `heartbeat_s`."
     )
 
     @model_validator(mode="after")
@@ -221,8 +222,8 @@ def _bare_topic(given: object) -> object:
 class Config(Section):
     allow_live: bool = Field(False, description="Off, agents can only read and plan.")
     state_dir: File = Field(Path("state"), description="Credentials, and the audit in `audit/`.")
-    http: Http = Field(None)
-    robot: Robot = Field(None)
+    http: Http = _DEFAULTS
+    robot: Robot = _DEFAULTS
     arms: dict[Name, Arm] = Field(min_length=1)
     joint_states: list[RosName] = Field(
         ["/joint_states"], min_length=1, description="The topics that carry the arms' states."
@@ -234,9 +235,9 @@ class Config(Section):
         [], description="`std_srvs/Trigger` services to call once at a stop."
     )
     share_arms: bool = Field(True, description="Others may move the arms between sessions.")
-    limits: Limits = Field(None)
-    watch: Watch = Field(None)
-    sim: Sim = Field(None, description="Read by `hardware-guard sim` alone.")
+    limits: Limits = _DEFAULTS
+    watch: Watch = _DEFAULTS
+    sim: Sim = Field(_DEFAULTS, description="Read by `hardware-guard sim` alone.")
 
     @model_validator(mode="after")
     def _nothing_shared(self) -> "Config":

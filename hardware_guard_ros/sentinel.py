@@ -102,6 +102,7 @@ class Sentinel:
             state.stop_count,
             state.held,
             state.braking,
+            frozenset(state.gateways),
             state.owner,
             state.session_id,
             reaches,

@@ -44,7 +44,7 @@ class Gateway:
         self._pump = Pump(node)
         self._heard: list[events.Event] = []
         self.arms = Arms(self._pump, robot, self._heard.append)
-        self.sentinels = Sentinels(self._pump, self.config, self.arms.servers)
+        self.sentinels = Sentinels(self._pump, self.config, self.arms.servers, self.state.boot_id)
         self._monitor = Monitor(node)
         serve_stop(self._pump, lambda cause: self.dispatch(events.StopNow(cause, "ros")))
         self.credentials = Credentials(self.config.state_dir)
@@ -97,7 +97,8 @@ class Gateway:
     def dispatch(self, event: events.Event) -> list[effects.Effect]:
         """Raises the Refusal, if the rules give one."""
         now = time.monotonic()
-        if now - self._polled_at > 2 * IDLE_POLL_S and not isinstance(event, events.StopNow):
+        behind = now - self._polled_at > 2 * IDLE_POLL_S
+        if (behind or self.audit.fault != self.state.world.audit_fault) and _can_wait(event):
             self.poll()
             now = time.monotonic()
         self.state, done = rules.step(self.state, event, now)
@@ -217,6 +218,11 @@ class Gateway:
     def _synced(self, request_id: str, step_index: int) -> None:
         self.poll()  # rule 4 checks again on what is true now
         self.dispatch(events.IntentSynced(request_id, step_index))
+
+
+def _can_wait(event: events.Event) -> bool:
+    """For a fresh look at the world. A stop needs none."""
+    return not isinstance(event, events.StopNow | events.Observed)
 
 
 def _policy(robot: Robot) -> Policy:

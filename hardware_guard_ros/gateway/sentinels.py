@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 
 
 class Sentinels:
-    def __init__(self, pump: Pump, config: Config, servers: list[ActionServer]) -> None:
+    def __init__(
+        self, pump: Pump, config: Config, servers: list[ActionServer], boot_id: str
+    ) -> None:
+        self._boot_id = boot_id
         self.post = Post.of(config, servers)
         self.beats: dict[str, SentinelBeat] = {}
         self._facts: dict[str, SentinelFacts] = {}
@@ -62,6 +65,7 @@ class Sentinels:
             ours,
             beat.stop_count,
             beat.held,
+            self._boot_id in beat.gateways,
             beat.owner,
             beat.session_id,
             frozenset(server.arm for server in self._servers) - missed,

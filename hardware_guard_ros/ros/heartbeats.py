@@ -59,6 +59,7 @@ class SentinelBeat:
     stop_count: int
     held: str | None
     braking: bool
+    gateways: frozenset[str]  # those that it hears
     owner: str | None
     session_id: str | None
     reaches: frozenset[str]  # actions

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -139,7 +139,7 @@ class JointFeed:
             joint.reported, joint.stamp_s, joint.heard_at = reported, stamp_s, now
 
 
-def _newest(subscription: Any) -> Iterator[Any]:
+def _newest(subscription: Any) -> list[Any]:
     """Of each set of joints, the latest message alone. Decoding all is most of the idle CPU."""
     take, waiting = subscription.handle.take_message, list[bytes]()
     while len(waiting) < 2 * DEPTH and (taken := take(JointState, True)):
@@ -151,4 +151,4 @@ def _newest(subscription: Any) -> Iterator[Any]:
             if message.name:
                 last = message.name[-1].encode() + b"\0"
                 name_lists += (raw[_AFTER_STAMP : raw.rindex(last) + len(last)],)
-    return reversed(decoded)
+    return decoded[::-1]

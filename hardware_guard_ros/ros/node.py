@@ -13,6 +13,7 @@ from std_msgs.msg import String
 
 from hardware_guard_ros.config import Config, read_text
 from hardware_guard_ros.errors import SetupError
+from hardware_guard_ros.ros.transport import without_shared_memory
 
 MAX_URDF_BYTES = 16 << 20
 MAX_TAKES = 200  # for each entity and turn, so that one flooded topic cannot starve the rest
@@ -29,9 +30,10 @@ def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
 
 @contextmanager
 def ros_node(name: str, ros_args: Sequence[str] = ()) -> Iterator[Any]:
-    # rclpy's own signal handlers would end ROS before a last cancel could be sent.
-    rclpy.init(args=list(ros_args), signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node(name)
+    with without_shared_memory():
+        # rclpy's own signal handlers would end ROS before a last cancel could be sent.
+        rclpy.init(args=list(ros_args), signal_handler_options=SignalHandlerOptions.NO)
+        node = rclpy.create_node(name)
     try:
         yield node
     finally:

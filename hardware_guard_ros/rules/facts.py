@@ -116,6 +116,7 @@ class SentinelFacts:
     ours: bool  # it has the same actions and stop inputs as this gateway
     stop_count: int = 0
     held: str | None = None  # the cause of a stop that has not been reset
+    hears_us: bool = False
     owner: str | None = None  # the one gateway that it lets go live
     session_id: str | None = None  # the session that it watches over
     reaches: frozenset[str] = frozenset()  # the arms whose goals it can cancel

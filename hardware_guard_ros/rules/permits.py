@@ -130,7 +130,7 @@ def unready(state: State, now: float, arm: str) -> Refusal | None:
         )
     if not state.fresh(arm, now):
         return _stale(arm)
-    if not any(s.ours and arm in s.reaches for s in state.sentinels(now)):
+    if not any(s.ours and s.hears_us and arm in s.reaches for s in state.sentinels(now)):
         return Refusal(
             "controller_unavailable",
             f"No sentinel that can stop arm {arm} is heard. Try again, then tell the operator.",

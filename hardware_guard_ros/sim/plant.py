@@ -17,7 +17,8 @@ class Plant:
     def follow(self, setpoint: Array, feed_forward: Array, dt: float) -> Array:
         """The velocity that closes on a moving setpoint without passing it."""
         error = setpoint - self.positions - feed_forward * dt
-        return feed_forward + np.copysign(self._stoppable(np.abs(error), dt), error)
+        closing: Array = np.copysign(self._stoppable(np.abs(error), dt), error)
+        return feed_forward + closing
 
     def step(self, wanted: Array, dt: float) -> None:
         change = self._acceleration * dt

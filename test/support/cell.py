@@ -151,7 +151,7 @@ class Cell:
         try:
             if self._probe:
                 self._probe.close()
-            for process in sorted(reversed(self.processes), key=lambda p: p is self.controller):
+            for process in sorted(self.processes, key=lambda p: p is not self.gateway):
                 if process.poll() is None:
                     process.send_signal(signal.SIGCONT)
                     process.terminate()

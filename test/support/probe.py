@@ -1,5 +1,6 @@
 """A ROS node in the test's own process: it sees what the controllers see, and plays the buttons."""
 
+import gc
 import threading
 import time
 
@@ -82,6 +83,10 @@ class Probe:
         for waitable in list(self.node.waitables):
             if isinstance(waitable, ActionClient):
                 waitable.destroy()
+        # An executor keeps a hold on what it last waited for, and with it on latched messages.
+        self._executor.shutdown()
+        del self._executor
+        gc.collect()
         self.node.destroy_node()
         self.context.shutdown()
 
