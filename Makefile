@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+EDITABLE := --constraint constraints.txt --config-settings editable_mode=compat --editable
 # The wheels' start-up hook must run afresh for this environment, whoever calls make.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
@@ -50,9 +51,9 @@ endif
 	@touch $(VENV)/COLCON_IGNORE $@
 
 $(VENV)/.installed: $(ROS) pyproject.toml setup.py constraints.txt
-	@$(PIP) --constraint constraints.txt --editable .
+	@$(PIP) $(EDITABLE) .
 	@touch $@
 
 $(VENV)/.extra-%: $(VENV)/.installed
-	@$(PIP) --constraint constraints.txt --editable ".[$*]"
+	@$(PIP) $(EDITABLE) ".[$*]"
 	@touch $@

@@ -16,11 +16,13 @@ from pydantic import (
     model_validator,
 )
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 
 from hardware_guard_ros.errors import SetupError, choices, quoted
 
 MAX_CONFIG_BYTES = 1 << 20
+MAX_DEPTH = 16
 ESTOP_TOPIC = "/estop"
 _DEFAULTS: Any = None  # a section that is left out reads as an empty one
 
@@ -276,13 +278,15 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 def read_yaml(path: Path) -> object:
     """YAML 1.2: `1e-3` is a number, `no` is not a boolean, and a repeated key is an error."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH
     try:
-        return YAML(typ="safe", pure=True).load(read_text(path, MAX_CONFIG_BYTES))
+        return yaml.load(read_text(path, MAX_CONFIG_BYTES))
+    except MaxDepthExceededError as error:
+        raise SetupError(f"{path} is nested too deeply: the limit is {MAX_DEPTH}") from error
     except (YAMLError, ValueError) as error:
         cause = str(error).partition("\nTo suppress")[0].strip()
         raise SetupError(f"{path} is not valid YAML: {cause}") from error
-    except RecursionError as error:
-        raise SetupError(f"{path} is nested too deeply") from error
 
 
 def problems(error: ValidationError) -> list[str]:

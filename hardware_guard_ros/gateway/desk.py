@@ -94,7 +94,7 @@ class Desk:
         gateway = self._gateway
         await gateway.until(lambda: not gateway.state.inputs(time.monotonic(), "pressed"), NEWS_S)
         await gateway.until(
-            lambda: not gateway.state.inputs(time.monotonic(), "listening"), LISTEN_S + NEWS_S
+            lambda: not gateway.state.inputs(time.monotonic(), "listening"), 2 * LISTEN_S + NEWS_S
         )
 
     async def _let_go(self) -> None:

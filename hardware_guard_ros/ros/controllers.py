@@ -16,6 +16,7 @@ from hardware_guard_ros.ros.actions import ACTIVE, ActionServer
 from hardware_guard_ros.ros.node import Pump
 from hardware_guard_ros.rules.events import Event, ForeignGoal, GoalAccepted, GoalEnded
 
+MATCH_SURVEYS = 2  # a server that has not yet found the client drops its answer, and the goal
 RESULT_SURVEYS = 10  # how long a result may lag the status that announces it
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ class Controller:
         self.ready = False
         self._pump, self._emit = pump, emit
         self._type_name = ""
+        self._surveys_there = 0
         self._clients: dict[Any, tuple[Any, Any]] = {}
         self._sent: dict[bytes, _Sent] = {}
         self._known: deque[bytes] = deque(maxlen=256)  # ours, or reported as foreign
@@ -55,9 +57,9 @@ class Controller:
         if server.type_name and server.type_name != self._type_name:
             self._learn(server.type_name)
         clients = self._clients.get(self.kind)
-        self.ready = bool(
-            server.reachable and clients and all(c.service_is_ready() for c in clients)
-        )
+        there = server.reachable and clients and all(c.service_is_ready() for c in clients)
+        self._surveys_there = self._surveys_there + 1 if there else 0
+        self.ready = self._surveys_there > MATCH_SURVEYS
         for key, sent in list(self._sent.items()):
             status = server.statuses.get(key, GoalStatus.STATUS_ACCEPTED)
             if not sent.instances & server.instances:

@@ -58,6 +58,7 @@ class StopTopic:
         self._pressed = False
         self._news = False  # a message has come since the last survey
         self._pressed_news = False
+        self._release_news = False  # and no listening has begun since
         self._heard_at = self._pressed_at = -math.inf
         self._latest: dict[int, _Word] = {}  # by subscription
         self._presses: deque[int] = deque(maxlen=4 * DEPTH)
@@ -102,10 +103,11 @@ class StopTopic:
                 self._on_press(self.topic)
             self._presses.append(sent_ns)
             self._pressed = self._pressed_news = True
-            self._listening_until = None
+            self._listening_until, self._release_news = None, False
             self.state = "pressed"
         elif self._pressed and not pressed:
             self._company |= publishers(self._pump.node, self.topic).keys()
+            self._release_news |= slot > 0 or self._listening_until is None
         self._news = True
         self._latest[slot] = word = _Word(sent_ns, pressed, info.get("publication_sequence_number"))
         if slot == 0 and self._listening_until is not None:
@@ -118,22 +120,20 @@ class StopTopic:
     def _release(self, now: float) -> None:
         self._company |= self._publishers.keys()
         settled = now - self._pressed_at > DISCOVERY_S
-        gone = self._pressers - self._publishers.keys() if settled else set()
-        self._pressers -= gone
+        if gone := self._pressers - self._publishers.keys() if settled else set():
+            self._pressers, self._release_news = self._pressers - gone, True
         if self._released() or (settled and not self._pressers):
             self._pressed = False
-        elif self._listening_until is None:
-            if gone or not (self._pressed_news or max(self._latest.values()).pressed):
-                # rclpy cannot say who released or left, so ask all latched publishers again.
-                self._pump.unsubscribe(self._latched)
-                self._latched, self._afresh = self._subscribe(0, _LATCHED), []
-                self._listening_until = now + LISTEN_S
-        elif now >= self._listening_until:
-            self._listening_until = None
+        elif self._listening_until is not None and now >= self._listening_until:
             self._pressed = any(word.pressed for word in self._last_words())
-            self._latest = {0: _Word(0, True, None)}  # if still pressed, wait for another release
+            self._listening_until = None
         if not self._pressed:
             self._pressers, self._company, self._listening_until = set(), set(), None
+        elif self._listening_until is None and self._release_news and len(self._company) > 1:
+            # rclpy cannot say who released or left, so ask all latched publishers again.
+            self._pump.unsubscribe(self._latched)
+            self._latched, self._afresh = self._subscribe(0, _LATCHED), []
+            self._listening_until, self._release_news = now + LISTEN_S, False
 
     def _last_words(self) -> list[_Word]:
         """A latched publisher replays its history as one numbered run; only its end counts."""

@@ -14,7 +14,7 @@ from std_msgs.msg import Bool, String
 from hardware_guard_ros.tools.table import TOOLS
 from support import files
 from support.cell import COMMAND, PASSWORD
-from support.probe import QOS, until
+from support.probe import QOS, Probe, until
 
 AS_OLGA = ("--name", "olga", "--password-stdin")
 
@@ -142,3 +142,19 @@ def test_at_a_terminal_the_person_approves(make_cell):
     assert demo.returncode == 0
     os.close(terminal)
     os.close(other_end)
+
+
+def test_with_the_range_set_to_localhost_every_socket_is_on_loopback(cell):
+    if os.environ.get("ROS_DISTRO", "jazzy") != "jazzy":
+        pytest.skip("the loopback profile is used on Jazzy alone")
+    processes = cell.running()
+    assert len(processes) == 3
+    assert {each.laddr.ip for p in processes for each in p.net_connections("inet")} == {"127.0.0.1"}
+
+
+def test_nodes_that_join_cause_no_stop(live):
+    for _ in range(6):
+        probe = Probe(live.domain, live.config)
+        probe.still(0.1)
+        probe.close()
+    assert not live.status()["stopped"]

@@ -108,4 +108,5 @@ def test_a_lost_controller_is_a_stop_that_can_be_reset(live):
         live.open()
     live.start_sim()
     until(lambda: all(arm["ready"] for arm in live.status()["arms"].values()))
+    until(lambda: not live.agent.tool("read_state")["arms"]["left"]["moving"])
     assert live.open().do("move_joints", targets={"left": "home"})["state"] == "succeeded"

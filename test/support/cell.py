@@ -197,10 +197,10 @@ class Cell:
         return self.wait(self.approve(self.agent.tool(tool, **arguments, **LIVE)))
 
     def in_mid_motion(self, targets=OUT, speed=0.5):
-        until(lambda: self.probe.joints)
+        first = [f"{arm}_joint1" for arm in targets]
+        until(lambda: self.probe.joints.keys() >= set(first))
         before = self.probe.joints
         request = self.approve(self.agent.tool("move_joints", targets=targets, speed=speed, **LIVE))
-        first = [f"{arm}_joint1" for arm in targets]
         until(lambda: all(abs(self.probe.joints[j] - before[j]) > 0.05 for j in first))
         return request
 

@@ -112,6 +112,15 @@ class Probe:
     def action(self, name, kind=FollowJointTrajectory):
         client = ActionClient(self.node, kind, name)
         until(client.server_is_ready)
+        # A server drops a goal from a client that it has yet to find. It finds them in order.
+        later = self.node.create_client(kind.Impl.GetResultService, f"{name}/_action/get_result")
+
+        def answers():
+            future = later.call_async(kind.Impl.GetResultService.Request())
+            time.sleep(0.05)
+            return future.done()
+
+        until(answers)
         return client
 
     def still(self, for_s=0.3):

@@ -1,0 +1,1 @@
+"""`make bench`. Figures mean something only beside those of the same run."""
