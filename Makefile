@@ -1,8 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-EDITABLE := --constraint constraints.txt --config-settings editable_mode=compat --editable
+PIP := $(BIN)/python -m pip install --quiet --quiet --disable-pip-version-check
+EDITABLE := --constraint constraints.txt --editable
 # The wheels' start-up hook must run afresh for this environment, whoever calls make.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 

@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import rclpy
@@ -16,8 +17,9 @@ from control_msgs.action import FollowJointTrajectory, GripperCommand
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.executors import ExternalShutdownException
+from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
@@ -29,7 +31,7 @@ RATE_HZ = 500
 
 
 def _node(name: str) -> Node:
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init()
     return rclpy.create_node(name)
 
 
@@ -131,4 +133,5 @@ def flood(config: Config, token_file: str) -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     role = {each.__name__: each for each in (states, controller, relay, flood)}[sys.argv[1]]
-    role(configs.load(Path(sys.argv[2])), *sys.argv[3:])
+    with suppress(ExternalShutdownException, rcl.RCLError):  # how rclpy takes a SIGTERM
+        role(configs.load(Path(sys.argv[2])), *sys.argv[3:])
