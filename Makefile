@@ -28,7 +28,7 @@ lint: $(VENV)/.extra-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.extra-test
+bench: $(VENV)/.extra-test $(VENV)/.extra-bench
 	PYTHONPATH=test $(BIN)/python -m bench $(ARGS)
 
 docs: install

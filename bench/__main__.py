@@ -7,8 +7,9 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pytest
 
-PARTS = ("stops", "calls")
+PARTS = ("stops", "calls", "plans", "collisions")
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
@@ -21,7 +22,10 @@ results = Path(__file__).with_name("results")
 results.mkdir(exist_ok=True)
 print("| Measure | Median | 99th percentile | Samples |\n|---|---|---|---|")
 for part in arguments.parts or PARTS:
-    samples = import_module(f"bench.{part}").measure(arguments.rounds)
+    try:
+        samples = import_module(f"bench.{part}").measure(arguments.rounds)
+    except pytest.skip.Exception as skipped:
+        samples = {f"{part}: {skipped.msg}": []}
     (results / f"{time.strftime('%Y%m%d-%H%M%S')}-{part}.json").write_text(json.dumps(samples))
     for name, values in sorted(samples.items()):
         middle = f"{np.median(values):.4g}" if values else "not run"

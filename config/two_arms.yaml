@@ -23,4 +23,4 @@ arms:
 sim:
   parallel_grippers: [right]
   objects:
-    - {center: [0.35, 0.25, 0.015], stall_at: 0.015}  # a 3 cm block
+    - {center: [0.3, 0.2, 0.015], stall_at: 0.015}  # a 3 cm block

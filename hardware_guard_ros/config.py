@@ -107,8 +107,49 @@ class Http(Section):
         return f"{'https' if self.tls else 'http'}://{host}:{self.port}"
 
 
+class Box(Section):
+    center: Xyz
+    size: Annotated[list[Positive], Field(min_length=3, max_length=3)]
+    rpy: Xyz = Field([0, 0, 0], description="Its turn, as in a URDF.")
+
+
+class KeepOut(Box):
+    name: str = Field(min_length=1, max_length=64, description="For refusals.")
+
+
+class Workspace(Section):
+    min: Xyz
+    max: Xyz
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "Workspace":
+        if any(low >= high for low, high in zip(self.min, self.max, strict=True)):
+            raise ValueError("min must be below max on each axis")
+        return self
+
+
 class Robot(Section):
     urdf: File | None = Field(None, description="Left out: the `robot_description` topic.")
+    packages: dict[str, File] = Field(
+        {}, description="The roots of `package://` names, where ROS does not know them."
+    )
+    floor_z: float | None = Field(
+        0.0, description="Nothing goes below this height in the root frame; `null` for none."
+    )
+    srdf: File | None = Field(None, description="Its `disable_collisions` pairs are not checked.")
+    joint_limits: File | None = Field(None, description="MoveIt's joint limits file.")
+    collision_override: dict[str, list[Box]] = Field(
+        {}, description="Link → boxes in its frame, in place of its collision shapes."
+    )
+    parked: dict[str, float] = Field(
+        {}, description="Joint → position, for joints of no arm that never move."
+    )
+
+
+class Wrench(Section):
+    topic: RosName = Field(description="`geometry_msgs/WrenchStamped`. Silence is a stop too.")
+    max_force_n: Positive = Field(description="More than this, in a session, is a stop.")
+    max_torque_nm: Positive | None = Field(None, description="Likewise.")
 
 
 class Gripper(Section):
@@ -144,6 +185,7 @@ class Arm(Section):
     tool_frame: str = Field(description="The link whose pose is the tool's.")
     tool_offset: Xyz = Field([0, 0, 0], description="From that link to the tool point.")
     gripper: Gripper | None = Field(None, description="Left out: the arm has none.")
+    wrench: Wrench | None = Field(None, description="A force sensor.")
     poses: dict[Name, list[float]] = Field({}, description="Named joint positions.")
     watch: ArmWatch = Field(
         _DEFAULTS, description="This arm's own `watch` values, but for `heartbeat_s`."
@@ -184,6 +226,13 @@ class Limits(Section):
     speed_scale: float = Field(0.25, gt=0, le=1, description="Of the URDF's velocity limits.")
     acceleration_rad_s2: Positive = Field(2.0, description="Where `joint_limits` gives none.")
     max_motion_s: Positive = Field(60.0, le=600, description="The longest plan.")
+    tool_speed_m_s: Positive = Field(0.5, description="Of each tool point.")
+    clearance_m: Positive = Field(0.02, description="Between any two bodies, all along a path.")
+    hand_clearance_m: Positive = Field(
+        0.002, description="From a slow hand to the floor, fixed links or the other hand."
+    )
+    close_speed_m_s: Positive = Field(0.05, description="Of a hand that is inside `clearance_m`.")
+    planning_s: Positive = Field(2.0, description="The time budget of one plan.")
 
     @model_validator(mode="before")
     @classmethod
@@ -239,6 +288,8 @@ class Config(Section):
     share_arms: bool = Field(True, description="Others may move the arms between sessions.")
     limits: Limits = _DEFAULTS
     watch: Watch = _DEFAULTS
+    keep_out: list[KeepOut] = Field([], description="Boxes in the URDF's root frame.")
+    workspace: Workspace | None = Field(None, description="A box that every moving link stays in.")
     sim: Sim = Field(_DEFAULTS, description="Read by `hardware-guard sim` alone.")
 
     @model_validator(mode="after")

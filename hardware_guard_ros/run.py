@@ -21,6 +21,7 @@ from hardware_guard_ros.config import Config, Http
 from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.sentinels import Keeper
+from hardware_guard_ros.motion.planner import Planner
 from hardware_guard_ros.motion.robot import Robot
 from hardware_guard_ros.ros.node import robot_description, ros_node
 from hardware_guard_ros.ros.stop_inputs import reader
@@ -46,24 +47,24 @@ def run(config: Config, config_path: Path | None, ros_args: Sequence[str]) -> No
         reader(spec)  # the sentinel has no terminal to complain on
     with ExitStack() as stack:
         node = stack.enter_context(ros_node("hardware_guard", ros_args))
-        robot = Robot(config, robot_description(config, node))
+        planner = Planner(Robot(config, robot_description(config, node)))
         stack.enter_context(_sole_user(config.state_dir))
         listener = stack.enter_context(_listen(config.http))
         sys.setswitchinterval(SWITCH_S)
-        uvloop.run(_serve(node, robot, listener, config_path, ros_args))
+        uvloop.run(_serve(node, planner, listener, config_path, ros_args))
 
 
 async def _serve(
     node: Any,
-    robot: Robot,
+    planner: Planner,
     listener: socket.socket,
     config_path: Path | None,
     ros_args: Sequence[str],
 ) -> None:
-    config, ending = robot.config, asyncio.Event()
+    config, ending = planner.robot.config, asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, ending.set)
-    gateway = Gateway(node, robot)
+    gateway = Gateway(node, planner)
     server = _http_server(gateway, config.http)
     keeper = Keeper(gateway.sentinels.post, config_path, ros_args)
     # A full collection over every imported module would pause a stop for tens of milliseconds.

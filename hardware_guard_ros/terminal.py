@@ -21,6 +21,13 @@ def show_request(console: Console, request: dict[str, Any]) -> None:
                 f"{name}: joints travel up to {arm['max_joint_travel']:.2f} rad at up to "
                 f"{arm['max_joint_speed']:.2f} rad/s; tool ends at ({x:.2f}, {y:.2f}, {z:.2f}) m"
             )
+        if closest := plan["closest"]:
+            between = " and ".join(map(printable, closest["bodies"]))
+            lines.append(f"Closest: {plan['min_clearance_m'] * 1000:.0f} mm, between {between}")
+        if len(plan["steps"]) > 1:
+            steps = enumerate(plan["steps"], 1)
+            lines += [f"{i:3}. {step['does']} ({step['duration_s']:.1f} s)" for i, step in steps]
+        lines += plan["notes"]
     if request["checklist"]:
         lines += ["By approving, you confirm:", *(f"  - {item}" for item in request["checklist"])]
     shown = Text("\n").join([body, *map(Text, lines)])

@@ -8,12 +8,13 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn
 from rich.text import Text
 
 from hardware_guard_ros import audit, terminal
+from hardware_guard_ros.demo import handover
 from hardware_guard_ros.demo.stage import Stage, staged
 from hardware_guard_ros.errors import Code, Refusal, SetupError
 
 Json = dict[str, Any]
 REACH = {"left": [0.5, 0.4, 1.3, 0.0, 1.2, 0.0], "right": [-0.5, 0.4, 1.3, 0.0, 1.2, 0.0]}
-HOME = {"left": "home", "right": "home"}
+CROSS = {"left": [-1.57, 0.3, 1.3, 0.0, 1.5, 0.0], "right": [1.57, 0.3, 1.3, 0.0, 1.5, 0.0]}
 LIVE = {"apply": True, "confirmed": True}
 
 
@@ -33,25 +34,29 @@ class Story:
 
         self.chapter("A dry run needs no permission, and moves nothing")
         plan = self.call("move_joints", targets=REACH)["plan"]
-        self.good(f"Both arms would take {plan['duration_s']:.1f} s.")
+        spare_cm = plan["min_clearance_m"] * 100
+        self.good(f"It would take {plan['duration_s']:.1f} s, with {spare_cm:.0f} cm to spare.")
 
         self.chapter("The agent asks for a live session")
-        self.approve(self.call("hardware_guard_open", reason="Reach out with both arms"))
+        self.approve(self.call("hardware_guard_open", reason="Hand the block over"))
         self.check(self.status()["session"], "The session is live, and the sentinel watches it.")
 
-        self.chapter("Each motion needs its own approval")
-        self.approve(request := self.call("move_joints", targets=REACH, **LIVE))
+        self.chapter("A path on which the arms would meet is refused")
+        self.refused("collision", "move_joints", targets=CROSS, **LIVE)
+
+        self.chapter("One approval for a pick, a handover and a put-down")
+        self.approve(request := self.call("run_sequence", steps=handover.STEPS, **LIVE))
         ended = self.follow(request)
         self.check(ended["state"] == "succeeded", ended["detail"])
 
         self.chapter("Someone presses the estop in mid-motion")
-        self.approve(request := self.call("move_joints", targets=HOME, speed=0.5, **LIVE))
+        self.approve(request := self.call("move_joints", targets=REACH, speed=0.5, **LIVE))
         self.follow(request, until=0.4)
         self.estop(request)
 
         self.chapter("Releasing the button resets nothing; only an operator does")
         self.stage.press(False)
-        self.refused("stopped", "move_joints", targets=HOME, **LIVE)
+        self.refused("stopped", "move_joints", targets=REACH, **LIVE)
         stop_id = self.status()["stop"]["stop_id"]
         self.approve(self.call("reset_emergency_stop", stop_id=stop_id, reason="It is released"))
         status = self.status()
@@ -120,7 +125,7 @@ class Story:
             task = bar.add_task("", total=1)
             while True:
                 seen = self.agent.tool(
-                    "wait_for_result", request_id=request["request_id"], timeout_s=0.05
+                    "wait_for_result", request_id=request["request_id"], timeout_s=0.1
                 )
                 done = 1 if seen["state"] == "succeeded" else seen["progress"]
                 bar.update(task, completed=done)

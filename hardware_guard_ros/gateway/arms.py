@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from hardware_guard_ros.motion.plan import Grasp, Motion, Move
-from hardware_guard_ros.motion.robot import Robot
-from hardware_guard_ros.motion.tracking import Tracker
+from hardware_guard_ros.motion.bodies import Bodies
+from hardware_guard_ros.motion.plan import Grasp, Held, Motion, Move
+from hardware_guard_ros.motion.tracking import Straying, Tracker
 from hardware_guard_ros.ros import goals
 from hardware_guard_ros.ros.actions import SURVEY_S, action_servers
 from hardware_guard_ros.ros.brake import Brake
 from hardware_guard_ros.ros.controllers import Controller
 from hardware_guard_ros.ros.joint_states import JointFeed
 from hardware_guard_ros.ros.node import Pump
+from hardware_guard_ros.ros.wrench import WrenchWatch
 from hardware_guard_ros.rules.events import Event
 from hardware_guard_ros.rules.facts import ArmFacts, Track
 from hardware_guard_ros.rules.state import Goal, State
@@ -23,9 +24,13 @@ SPEED_OVER_S = 0.1
 
 
 class Arms:
-    def __init__(self, pump: Pump, robot: Robot, emit: Callable[[Event], None]) -> None:
+    def __init__(self, pump: Pump, bodies: Bodies, emit: Callable[[Event], None]) -> None:
+        self._robot = robot = bodies.robot
         config = robot.config
-        self._robot = robot
+        self._strays = {name: Straying(bodies, arm) for name, arm in robot.arms.items()}
+        self._wrenches = {
+            n: WrenchWatch(pump.node, a.wrench) for n, a in config.arms.items() if a.wrench
+        }
         self._watch = {arm: config.watch_of(arm) for arm in config.arms}
         wrapping = [name for name, joint in robot.joints.items() if joint.kind == "continuous"]
         self.feed = JointFeed(pump.node, config, wrapping)
@@ -59,13 +64,9 @@ class Arms:
                 point.positions = np.add(point.positions, turns).tolist()
         controller.send(goal.id, message)
 
-    def follow(self, goal: Goal, move: Move) -> None:
-        tracker = Tracker(
-            move.trajectories[goal.arm],
-            np.ones(len(self._robot.arms[goal.arm].joints)),
-            self._watch[goal.arm].still_rad / 2,
-            lambda a, b: float(np.abs(a - b).max()) / 5,
-        )
+    def follow(self, goal: Goal, move: Move, held: Held | None) -> None:
+        path_m = self._watch[goal.arm].path_m
+        tracker = Tracker(move.trajectories[goal.arm], self._strays[goal.arm], path_m, held)
         self._trackers[goal.arm] = (goal.id, tracker)
 
     def observe(self, state: State, now: float) -> dict[str, ArmFacts]:
@@ -74,9 +75,9 @@ class Arms:
             self._surveyed_at = now
             for controller in self._controllers.values():
                 controller.survey()
-        return {arm: self._facts(arm, state) for arm in self._watch}
+        return {arm: self._facts(arm, state, now) for arm in self._watch}
 
-    def _facts(self, arm: str, state: State) -> ArmFacts:
+    def _facts(self, arm: str, state: State, now: float) -> ArmFacts:
         joints, finger = self.feed.arms[arm], self.feed.fingers.get(arm)
         controller = self._controllers[arm, False]
         facts = ArmFacts(
@@ -87,6 +88,9 @@ class Arms:
             bool(finger and finger.moving),
             controller.ready and self._controllers.get((arm, True), controller).ready,
             controller.server.executing,
+            self._wrenches[arm].fault(now, self._watch[arm].stale_s)
+            if arm in self._wrenches
+            else None,
         )
         if arm not in self._trackers:
             return facts

@@ -3,12 +3,14 @@
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from hardware_guard_ros.audit.redact import redact, scrub
 from hardware_guard_ros.errors import Refusal, choices, quoted
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.handlers import Call, Handlers
+from hardware_guard_ros.gateway.planning import Planning
 from hardware_guard_ros.gateway.views import Views
 from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.effects import Record
@@ -16,11 +18,11 @@ from hardware_guard_ros.rules.events import StopNow
 from hardware_guard_ros.rules.facts import Caller
 from hardware_guard_ros.rules.rate import RateLimit
 from hardware_guard_ros.tools import arguments, results
-from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, parse
-from hardware_guard_ros.tools.table import STOP_TOOL, TOOLS
+from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, parse, read_json
+from hardware_guard_ros.tools.table import STOP_TOOL, TOOLS, Tool
 
-# Given a limit in bytes, gives the call's arguments as JSON values, or raises a Refusal.
-Reader = Callable[[int], Awaitable[Any]]
+# Given a limit in bytes, gives the call's arguments as JSON, or raises a Refusal.
+Reader = Callable[[int], Awaitable[bytes]]
 RECORDED_STOP_CALLS_PER_MINUTE = 600
 MAX_REASONS = 8
 MAX_REASON = 300
@@ -29,7 +31,8 @@ MAX_REASON = 300
 class Calls:
     def __init__(self, gateway: Gateway, views: Views) -> None:
         self._gateway, self._views = gateway, views
-        self._handlers = Handlers(gateway, views)
+        self._planning = Planning(gateway)
+        self._handlers = Handlers(gateway, views, self._planning)
         self._rate = RateLimit(gateway.config.limits.calls_per_minute)
         self._recorded_stops = RateLimit(RECORDED_STOP_CALLS_PER_MINUTE)
 
@@ -73,8 +76,12 @@ class Calls:
             if tool is None:
                 call.given = {"tool": name}
                 raise Refusal("unknown_tool", f"No tool is {quoted(name)}: {choices(name, TOOLS)}")
-            call.given = await read(tool.max_body_bytes)
-            call.arguments = parse(tool.arguments, call.given)
+            may_be_large = permits.may_call(caller, tool.least_risk)
+            body = await read(tool.max_body_bytes if may_be_large else MAX_BODY_BYTES)
+            if len(body) > MAX_BODY_BYTES:
+                await self._planning.aside(partial(_parse, call, tool, body))
+            else:
+                _parse(call, tool, body)
             if isinstance(call.arguments, arguments.Moving) and call.arguments.apply:
                 call.risk = "motion"
             permits.access(caller, call.risk or "motion")
@@ -96,7 +103,7 @@ class Calls:
         assert gateway.state.stop
         result = results.Stopped(stop_id=gateway.state.stop.id)
         try:
-            given = await read(MAX_BODY_BYTES)
+            given = read_json(await read(MAX_BODY_BYTES))
         except Refusal as refusal:
             given = {"unreadable": refusal.detail}
         reason = given.get("reason") if isinstance(given, dict) else None
@@ -136,3 +143,8 @@ class Calls:
             fields["detail"] = scrub(refusal.detail)[:500]
         fields["arguments"] = redact(given)
         return self._gateway.audit.append("call", fields, batch=batch)
+
+
+def _parse(call: Call, tool: Tool, body: bytes) -> None:
+    call.given = read_json(body)
+    call.arguments = parse(tool.arguments, call.given)

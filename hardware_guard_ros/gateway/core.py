@@ -19,10 +19,12 @@ from hardware_guard_ros.audit.writer import AuditLog
 from hardware_guard_ros.credentials import Credentials
 from hardware_guard_ros.errors import Refusal
 from hardware_guard_ros.gateway.arms import Arms
+from hardware_guard_ros.gateway.holdings import Holdings
 from hardware_guard_ros.gateway.ledger import Ledger
 from hardware_guard_ros.gateway.metrics import Metrics
 from hardware_guard_ros.gateway.sentinels import Sentinels
 from hardware_guard_ros.motion.plan import Move
+from hardware_guard_ros.motion.planner import Planner
 from hardware_guard_ros.motion.robot import Robot
 from hardware_guard_ros.ros.monitor import Monitor, serve_stop
 from hardware_guard_ros.ros.node import Pump
@@ -36,14 +38,16 @@ log = logging.getLogger(__name__)
 
 
 class Gateway:
-    def __init__(self, node: Any, robot: Robot) -> None:
-        self.robot, self.config = robot, robot.config
+    def __init__(self, node: Any, planner: Planner) -> None:
+        self.planner, self.robot = planner, (robot := planner.robot)
+        self.config = robot.config
+        self.holdings = Holdings(self.config.state_dir, robot.arms)
         self.state = stops.initial(_policy(robot), secrets.token_hex(3))
         self.ledger = Ledger()
         self._loop = asyncio.get_running_loop()
         self._pump = Pump(node)
         self._heard: list[events.Event] = []
-        self.arms = Arms(self._pump, robot, self._heard.append)
+        self.arms = Arms(self._pump, planner.bodies, self._heard.append)
         self.sentinels = Sentinels(self._pump, self.config, self.arms.servers, self.state.boot_id)
         self._monitor = Monitor(node)
         serve_stop(self._pump, lambda cause: self.dispatch(events.StopNow(cause, "ros")))
@@ -190,7 +194,8 @@ class Gateway:
                 self.arms.send(goal, step, entry.messages.get((index, goal.arm)))
                 entry.sent = True
                 if isinstance(step, Move):  # later: nothing may come between two arms' goals
-                    self._loop.call_soon(self._guarded, partial(self.arms.follow, goal, step))
+                    follow = partial(self.arms.follow, goal, step, self.holdings.now.get(goal.arm))
+                    self._loop.call_soon(self._guarded, follow)
             case effects.SyncIntent(request):
                 fields = {
                     "who": f"agent:{request.agent}",
@@ -213,6 +218,8 @@ class Gateway:
                 if event in ("stop", "reset"):
                     log.warning("%s: %s", event, fields.get("detail", fields["who"]))
             case effects.Changed(request):
+                if (known := self.ledger.entries.get(request.id)) and known.motion:
+                    self.holdings.follow(known.motion, request)
                 self.ledger.update(request)
 
     def _synced(self, request_id: str, step_index: int) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from hardware_guard_ros.errors import Refusal, choices, quoted
+from hardware_guard_ros.gateway import describing
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.ledger import Entry
 from hardware_guard_ros.gateway.planning import Planning
@@ -39,9 +40,9 @@ class Call:
 
 
 class Handlers:
-    def __init__(self, gateway: Gateway, views: Views) -> None:
+    def __init__(self, gateway: Gateway, views: Views, planning: Planning) -> None:
         self._gateway, self._views = gateway, views
-        self._planning = Planning(gateway)
+        self._planning = planning
         # One at a time, so that each plan is checked against all the requests before it.
         self._asking = asyncio.Lock()
 
@@ -92,7 +93,12 @@ class Handlers:
 
     async def _ask(self, call: Call, given: takes.Asking) -> Entry:
         gateway, caller = self._gateway, call.caller
-        digest = _digest(call.tool, given.model_dump())
+        if isinstance(given, takes.Moving) and given.idempotency_key:
+            digest = await self._planning.aside(
+                lambda: _digest(call.tool, given)
+            )  # it may be large
+        else:
+            digest = "" if isinstance(given, takes.Moving) else _digest(call.tool, given)
         if entry := gateway.ledger.repeat_of(caller.name, given.idempotency_key, digest):
             return entry
         event: events.Event
@@ -114,8 +120,9 @@ class Handlers:
             gateway.poll()
             permits.motion(gateway.state, time.monotonic(), caller, given.confirmed, call.arms)
             planned = await self._planning.plan(asks, given.speed, True)
-            event = events.AskMotion(caller, given.confirmed, planned.outline())
-            summary = planned.summary()
+            assert planned.outline
+            event = events.AskMotion(caller, given.confirmed, planned.outline)
+            summary = describing.summary(planned.view)
         request = [each for each in gateway.dispatch(event) if isinstance(each, Changed)][
             -1
         ].request
@@ -150,5 +157,6 @@ class Handlers:
         return asked_s or limits.session_s
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)).hexdigest()
+def _digest(tool: str, given: Arguments) -> str:
+    text = orjson.dumps([tool, given.model_dump(mode="json")], option=orjson.OPT_SORT_KEYS)
+    return hashlib.sha256(text).hexdigest()

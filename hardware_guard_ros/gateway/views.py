@@ -81,8 +81,14 @@ class Views:
                 gripper=gripper,
                 poses={pose: values.tolist() for pose, values in arm.poses.items()},
             )
-        limits = robot.config.limits.model_dump()
-        return results.Devices(root_frame=robot.root, arms=arms, limits=limits)
+        return results.Devices(
+            root_frame=robot.root,
+            arms=arms,
+            limits=robot.config.limits.model_dump(),
+            floor_z=robot.config.robot.floor_z,
+            keep_out=robot.config.keep_out,
+            workspace=robot.config.workspace,
+        )
 
     def robot_state(self, frames: Sequence[str] = ()) -> results.RobotState:
         robot, state, now = self._gateway.robot, self._gateway.state, time.monotonic()
@@ -110,6 +116,7 @@ class Views:
                 "moving": facts.moving or facts.finger_moving,
                 "age_s": _finite(round(now - facts.heard_at, 4)),
                 "stale": not state.fresh(name, now),
+                "holding": held.size if (held := self._gateway.holdings.now.get(name)) else None,
             }
         poses = {frame: position_and_orientation(posture.link(frame)) for frame in frames}
         return results.RobotState.model_validate({"arms": arms, "frames": poses})

@@ -1,94 +1,175 @@
-"""Plans each step of a motion from where the one before ends."""
+"""Plans and checks each step of a motion, from where the one before ends."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from hardware_guard_ros.errors import Refusal
-from hardware_guard_ros.motion.asks import Ask, MoveJoints, SetGripper
-from hardware_guard_ros.motion.plan import Grasp, Motion, Move, Scene
-from hardware_guard_ros.motion.robot import ROUNDING, Robot
-from hardware_guard_ros.motion.targets import joint_target
-from hardware_guard_ros.motion.timing import time_path
-from hardware_guard_ros.motion.trajectory import Trajectory
+from hardware_guard_ros.motion import grips, imported
+from hardware_guard_ros.motion.asks import Ask, Follow, MoveJoints, MoveToPose, SetGripper
+from hardware_guard_ros.motion.bodies import Bodies, Body
+from hardware_guard_ros.motion.clearance import Check, Clearance, Findings, Leeway
+from hardware_guard_ros.motion.ik import Solver
+from hardware_guard_ros.motion.moves import Job, Mover
+from hardware_guard_ros.motion.plan import Grasp, Motion, Move, Scene, Space
+from hardware_guard_ros.motion.reserved import check_beside
+from hardware_guard_ros.motion.robot import Posture, Robot
+from hardware_guard_ros.motion.sweep import Path, Sweep
+from hardware_guard_ros.motion.targets import joint_target, pose_target
+from hardware_guard_ros.motion.trajectory import Array
 
-POINT_S = 0.1  # some drivers draw straight lines between points
-STALL_S = 1.0  # what a gripper controller takes to notice a stall
+SLOWEST = 1e-30  # keeps the arithmetic finite until the duration is refused
+AT_POSE_RAD = 1e-3
 
 
 class Planner:
+    """For one thread at a time."""
+
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
+        self.bodies = Bodies(robot)
+        self.clearance = Clearance(self.bodies)
+        self.mover = Mover(self.bodies)
+        self.posture = Posture(robot)
+        self.solvers = {name: Solver(robot, arm) for name, arm in robot.arms.items()}
 
-    def plan(self, asks: Sequence[Ask], speed: float, start: Scene) -> Motion:
-        scene, steps = start, list[Move | Grasp]()
-        for ask in asks:
-            if isinstance(ask, SetGripper):
-                steps.append(grasp := self._grasp(ask, speed, scene))
-                scene = replace(scene, fingers={**scene.fingers, ask.arm: grasp.position})
-            else:
-                steps.append(move := self._move(ask, speed, scene))
-                ends = {arm: each.positions[-1] for arm, each in move.trajectories.items()}
-                scene = replace(scene, positions={**scene.positions, **ends})
-        return Motion(tuple(steps), start, scene)
+    def plan(
+        self,
+        asks: Sequence[Ask],
+        speed: float,
+        start: Scene,
+        others: Mapping[str, Motion] | None = None,
+    ) -> Motion:
+        """`others` are the motions, by request, that have arms which this one does not."""
+        draft = _Draft(self, asks, speed, start, others or {})
+        for number, ask in enumerate(asks, 1):
+            try:
+                draft.add(ask)
+            except Refusal as refusal:
+                if len(asks) == 1:
+                    raise
+                raise Refusal(refusal.code, f"Step {number}: {refusal.detail}") from refusal
+        return Motion(tuple(draft.steps), tuple(draft.scenes), tuple(draft.spaces), draft.arms)
 
-    def _fits(self, duration_s: float) -> None:
-        most_s = self.robot.config.limits.max_motion_s
-        if not duration_s <= most_s:
-            raise Refusal(
-                "out_of_limits",
-                f"The motion would take {duration_s:.4g} s; max_motion_s is {most_s:g}. "
-                "Raise speed, or move less far.",
+
+class _Draft:
+    def __init__(
+        self,
+        planner: Planner,
+        asks: Sequence[Ask],
+        speed: float,
+        start: Scene,
+        others: Mapping[str, Motion],
+    ) -> None:
+        self._planner, self._robot, self._speed, self._others = (
+            planner,
+            planner.robot,
+            speed,
+            others,
+        )
+        self._deadline = time.monotonic() + planner.robot.config.limits.planning_s
+        self._absent = {arm for other in others.values() for arm in other.arms}
+        self._their_sweeps = [
+            (request, Sweep(space.path, space.bodies, planner.posture), space.own)
+            for request, other in others.items()
+            for space in other.spaces
+        ]
+        self.arms = tuple(dict.fromkeys(arm for ask in asks for arm in ask.arms))
+        self.steps: list[Move | Grasp] = []
+        self.scenes, self.spaces = [start], list[Space]()
+
+    def add(self, ask: Ask) -> None:
+        self._planner.clearance.over_budget(self._deadline)
+        scene = self.scenes[-1]
+        if isinstance(ask, SetGripper):
+            self.steps.append(grasp := self._grasp(ask, scene))
+            holding = {
+                arm: held for arm, held in {**scene.holding, ask.arm: grasp.held}.items() if held
+            }
+            self.scenes.append(
+                Scene(scene.positions, {**scene.fingers, ask.arm: grasp.ends}, holding)
+            )
+        else:
+            self.steps.append(move := self._move(ask, scene))
+            ends = {arm: each.positions[-1] for arm, each in move.trajectories.items()}
+            self.scenes.append(replace(scene, positions={**scene.positions, **ends}))
+        self._planner.mover.fits(sum(step.duration_s for step in self.steps))
+        sweep = self._sweep
+        self.spaces.append(Space(sweep.path, sweep.bodies, self._bodies_of(self.arms, scene)))
+        moving = self._bodies_of(ask.arms, scene)
+        for request, theirs, own in self._their_sweeps:
+            check_beside(
+                self._planner.clearance, sweep, moving, theirs, own, request, self._deadline
             )
 
-    def _move(self, ask: MoveJoints, speed: float, scene: Scene) -> Move:
-        arms = [self.robot.arms[name] for name in ask.targets]
-        start = np.concatenate([scene.positions[arm.name] for arm in arms])
-        end = np.concatenate(
-            [joint_target(arm, scene.positions[arm.name], ask.targets[arm.name]) for arm in arms]
-        )
-        length = max(float(np.abs(end - start).max()), 1e-4)
-        slope = (end - start) / length
-        share = np.maximum(np.abs(slope), 1e-3)
-        top = float((np.concatenate([arm.velocity for arm in arms]) / share).min())
-        push = float((np.concatenate([arm.acceleration for arm in arms]) / share).min())
-        along = time_path([0.0, length], [top], push)
-        self._fits(along.duration_s / speed)
-        along = along.slowed(1 / speed)
-        along = along.divided(np.ceil(np.diff(along.times) / POINT_S - 1e-6).astype(int))
-        assert along.velocities is not None
-        assert along.accelerations is not None
-        whole = Trajectory(
-            along.times,
-            start + along.positions * slope,
-            along.velocities * slope,
-            along.accelerations * slope,
-        )
-        edges = np.cumsum([0, *(len(arm.joints) for arm in arms)])
-        return Move(
-            {a.name: whole.columns(slice(edges[i], edges[i + 1])) for i, a in enumerate(arms)}
+    def _move(self, ask: MoveJoints | MoveToPose | Follow, scene: Scene) -> Move:
+        arms, starts, bodies = self._robot.arms, scene.positions, self._posed(scene)
+
+        def check(path: Path, pace: float) -> tuple[Sweep, Findings]:
+            posed = [name for name in ask.arms if self._is_pose(name, path.corners[-1])]
+            return self._check(path, pace, bodies, Leeway(bodies, posed), scene)
+
+        job, mover = Job(scene, self._speed_of(ask), check), self._planner.mover
+        if isinstance(ask, Follow):
+            curves = {
+                n: imported.adopt(arms[n], starts[n], given) for n, given in ask.targets.items()
+            }
+            return mover.follow(imported.together(curves), job)
+        if isinstance(ask, MoveToPose):
+            return mover.along(self._postures(ask, scene), job)
+        ends = {n: joint_target(arms[n], starts[n], given) for n, given in ask.targets.items()}
+        return mover.along({name: np.array([starts[name], end]) for name, end in ends.items()}, job)
+
+    def _postures(self, ask: MoveToPose, scene: Scene) -> dict[str, Array]:
+        robot, solvers, starts = self._robot, self._planner.solvers, scene.positions
+        fingers = {arm: sum(span) / 2 for arm, span in scene.fingers.items() if span}
+        posture = self._planner.posture.set(robot.configuration(starts, fingers))
+        poses = {n: pose_target(robot.arms[n], posture, given) for n, given in ask.targets.items()}
+        for frame in (given.frame for given in ask.targets.values() if given.frame):
+            carriers = robot.model.supports[robot.links[frame][0]]
+            for name in self._absent:
+                if any(i + 1 in carriers for i in robot.arms[name].index):
+                    raise Refusal("arm_busy", f"Frame {frame} is on arm {name}, which is taken.")
+        straight = [name for name, given in ask.targets.items() if given.straight]
+        count = max((solvers[n].line_steps(starts[n], poses[n]) for n in straight), default=1)
+        return {
+            name: solvers[name].line(starts[name], pose, count)
+            if name in straight
+            else np.linspace(starts[name], solvers[name].reach(starts[name], pose), count + 1)
+            for name, pose in poses.items()
+        }
+
+    def _grasp(self, ask: SetGripper, scene: Scene) -> Grasp:
+        arm, held = self._robot.arms[ask.arm], scene.holding.get(ask.arm)
+        grasp = grips.grasp(arm, ask, self._speed_of(ask), scene.fingers[ask.arm], held)
+        bodies = self._posed(replace(scene, fingers={**scene.fingers, ask.arm: grasp.passes}))
+        path = Path(np.arange(2.0), np.tile(self._robot.configuration(scene.positions), (2, 1)))
+        leeway = Leeway(self._posed(scene), gripping=ask.arm)
+        return replace(grasp, closest=self._check(path, 0.0, bodies, leeway, scene)[1].closest)
+
+    def _check(
+        self, path: Path, pace: float, bodies: Sequence[Body], leeway: Leeway, scene: Scene
+    ) -> tuple[Sweep, Findings]:
+        self._sweep = Sweep(path, bodies, self._planner.posture, pace)
+        check = Check(self._planner.clearance, self._sweep, leeway, self._deadline)
+        return self._sweep, check.run(self._absent, scene.holding)
+
+    def _speed_of(self, ask: Ask) -> float:
+        return max(self._speed * ask.speed, SLOWEST)
+
+    def _posed(self, scene: Scene) -> list[Body]:
+        sizes = {arm: held.size for arm, held in scene.holding.items()}
+        return self._planner.bodies.posed(scene.fingers, sizes)
+
+    def _bodies_of(self, arms: Sequence[str], scene: Scene) -> frozenset[int]:
+        return frozenset(
+            i
+            for i, body in enumerate(self._planner.bodies.all)
+            if body.arm in arms and (body.kind != "held" or body.arm in scene.holding)
         )
 
-    def _grasp(self, ask: SetGripper, speed: float, scene: Scene) -> Grasp:
-        finger, now = self.robot.arms[ask.arm].finger, scene.fingers[ask.arm]
-        if finger is None or now is None:
-            raise Refusal("invalid_arguments", f"Arm {ask.arm} has no gripper.")
-        joint = finger.joint
-        if not joint.lower - ROUNDING / 10 <= ask.position <= joint.upper + ROUNDING / 10:
-            raise Refusal(
-                "out_of_limits",
-                f"Gripper position {ask.position:g} is outside {joint.name}'s range "
-                f"[{joint.lower:g}, {joint.upper:g}] {joint.unit}.",
-            )
-        effort = ask.max_effort or finger.default_effort
-        if effort > finger.max_effort:
-            raise Refusal(
-                "out_of_limits", f"max_effort {effort:g} is above the limit, {finger.max_effort:g}."
-            )
-        position = min(max(ask.position, joint.lower), joint.upper)
-        velocity = finger.velocity * speed
-        duration_s = max(abs(position - now), ROUNDING) / finger.velocity / speed + STALL_S
-        self._fits(duration_s)
-        expect = (ask.expect[0], ask.expect[1]) if ask.expect else None
-        return Grasp(ask.arm, position, effort, velocity, expect, duration_s)
+    def _is_pose(self, name: str, q: Array) -> bool:
+        arm = self._robot.arms[name]
+        return any(np.abs(q[arm.index] - pose).max() < AT_POSE_RAD for pose in arm.poses.values())

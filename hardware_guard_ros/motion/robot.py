@@ -13,6 +13,7 @@ import pinocchio as pin
 from hardware_guard_ros.config import Config
 from hardware_guard_ros.errors import SetupError, choices, quoted
 from hardware_guard_ros.motion import urdf
+from hardware_guard_ros.motion.joint_limits import tightened
 from hardware_guard_ros.motion.trajectory import Array
 
 ROUNDING = 1e-3  # 3.142 is how people write a limit of pi
@@ -52,6 +53,8 @@ class Robot:
         self.config = config
         self.xml = urdf.parse(text)
         self.joints = urdf.movable_joints(self.xml)
+        if config.robot.joint_limits:
+            self.joints = tightened(self.joints, config.robot.joint_limits)
         self.model = _kinematics(self.xml)
         self.index = {name: self.model.getJointId(name) - 1 for name in self.joints}
         self.links = {
@@ -75,6 +78,12 @@ class Robot:
         self._neutral = np.zeros(self.model.nq)
         for name, joint in self.joints.items():
             self._neutral[self.index[name]] = min(max(0.0, joint.lower), joint.upper)
+        guarded = {i for arm in self.arms.values() for i in arm.index}
+        guarded |= {arm.finger.index for arm in self.arms.values() if arm.finger}
+        for name, position in config.robot.parked.items():
+            if self.index.get(name) in (None, *guarded):
+                raise SetupError(f"robot.parked: {quoted(name)} must be a movable joint of no arm")
+            self._neutral[self.index[name]] = position
 
     def configuration(
         self,
@@ -126,7 +135,7 @@ class Robot:
             lower,
             upper,
             np.array([joint.velocity * limits.speed_scale for joint in joints]),
-            np.full(len(joints), limits.acceleration_rad_s2),
+            np.array([joint.acceleration or limits.acceleration_rad_s2 for joint in joints]),
             tool_joint,
             placement * pin.SE3(np.eye(3), np.array(given.tool_offset, dtype=float)),
             self._finger(name),
@@ -174,6 +183,11 @@ class Posture:
     def set(self, q: Array) -> "Posture":
         pin.forwardKinematics(self.robot.model, self.data, q)
         return self
+
+    def copy(self) -> list[Any]:
+        """Every joint's placement, to keep."""
+        placements: list[Any] = self.data.oMi.tolist(True)
+        return placements
 
     def link(self, name: str) -> Any:
         joint, placement = self.robot.links[name]

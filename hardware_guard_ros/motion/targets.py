@@ -1,12 +1,15 @@
-"""Turns a joint target, as an agent gave it, into positions within the limits."""
+"""Turns a target, as an agent gave it, into joint positions within the limits or a tool pose."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+import pinocchio as pin
 
 from hardware_guard_ros.errors import Refusal, choices, quoted
-from hardware_guard_ros.motion.robot import ROUNDING, Arm, past_limit
+from hardware_guard_ros.motion.asks import PoseTarget
+from hardware_guard_ros.motion.robot import ROUNDING, Arm, Posture, past_limit
 from hardware_guard_ros.motion.trajectory import Array
 
 
@@ -65,3 +68,25 @@ def _allowed(arm: Arm, i: int, start: float, value: float) -> float:
     if not lower - ROUNDING <= value <= upper + ROUNDING:
         raise Refusal("out_of_limits", f"Arm {arm.name}: {past_limit(joint, value)}")
     return float(min(max(value, lower), upper))
+
+
+def pose_target(arm: Arm, posture: Posture, given: PoseTarget) -> Any:
+    """In the root frame. The target's own frame is taken where `posture` has it."""
+    robot, tool = posture.robot, posture.tool(arm)
+    name = given.frame or robot.root
+    if name not in robot.links:
+        raise Refusal(
+            "invalid_arguments",
+            f"frame: there is no link {quoted(name)}: {choices(name, robot.links)}",
+        )
+    frame, position, rotation = posture.link(name), tool.translation, tool.rotation
+    if given.position is not None:
+        position = (
+            position if given.relative else frame.translation
+        ) + frame.rotation @ given.position
+    if given.orientation is not None:
+        turn = pin.Quaternion(np.array(given.orientation, dtype=float)).normalized().matrix()
+        rotation = (
+            frame.rotation @ turn @ (frame.rotation.T @ rotation if given.relative else np.eye(3))
+        )
+    return pin.SE3(rotation, position)

@@ -1,12 +1,17 @@
 """Finds a moving arm on its trajectory. Lag along the path is no distance from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from hardware_guard_ros.motion.bodies import Bodies
+from hardware_guard_ros.motion.plan import Held
+from hardware_guard_ros.motion.robot import Arm, Posture
+from hardware_guard_ros.motion.shapes import CORNERS, moved
 from hardware_guard_ros.motion.trajectory import Array, Trajectory
 
+SLACK = 0.25  # of path_m: the arm may be anywhere on the path that is this near
 AHEAD_S = 1.0
 AROUND_S = 0.5
 SPEED_FACTOR = 1.5
@@ -20,23 +25,48 @@ class Place(NamedTuple):
     too_fast: int | None  # the joint
 
 
+class Straying:
+    """How far any point of an arm is, in one posture, from where it is in another."""
+
+    def __init__(self, bodies: Bodies, arm: Arm) -> None:
+        self.reach = bodies.reach(arm)
+        self._robot, self._arm = bodies.robot, arm
+        self._postures = Posture(bodies.robot), Posture(bodies.robot)
+        own = [body for body in bodies.all if body.arm == arm.name]
+        self._corners = {}  # of a box around all that each joint carries
+        for joint in {body.joint for body in own}:
+            points = np.concatenate([body.points for body in own if body.joint == joint])
+            self._corners[joint] = (points.min(0) + points.max(0)) / 2 + CORNERS * np.ptp(
+                points, axis=0
+            )
+
+    def between(self, a: Array, b: Array, held: Held | None) -> float:
+        arm, robot = self._arm, self._robot
+        here, there = (
+            posture.set(robot.configuration({arm.name: q})).joints
+            for posture, q in zip(self._postures, (a, b), strict=True)
+        )
+        carried = list(self._corners.items())
+        if held:
+            carried.append((arm.tool_joint, moved(arm.tool, CORNERS * held.size)))
+        shifts = [moved(here[j], points) - moved(there[j], points) for j, points in carried]
+        return float(np.linalg.norm(shifts, axis=2).max())
+
+
 class Tracker:
     def __init__(
         self,
         trajectory: Trajectory,
-        reach_m: Array,
-        slack_m: float,
-        displacement_m: Callable[[Array, Array], float],
+        straying: Straying,
+        path_m: float,
+        held: Held | None,
     ) -> None:
-        """`reach_m` is the most that each joint moves any link, for each radian.
-
-        The arm may be anywhere within `slack_m` of the nearest place on the path.
-        """
         assert trajectory.velocities is not None
         self._times, self._positions = trajectory.times, trajectory.positions
         self._speeds = np.abs(trajectory.velocities)
-        self._reach, self._slack_m, self._displacement_m = reach_m, slack_m, displacement_m
-        self._corners = trajectory.positions * reach_m
+        self._straying, self._held = straying, held
+        self._reach, self._slack_m = straying.reach, SLACK * path_m
+        self._corners = trajectory.positions * self._reach
         self._edges = np.diff(self._corners, axis=0)
         self._lengths = np.maximum(np.linalg.norm(self._edges, axis=1), 1e-9)
         self._earliest_s = self._latest_s = 0.0
@@ -65,7 +95,7 @@ class Tracker:
         return Place(
             self._earliest_s,
             max(self._latest_s, self._earliest_s),
-            self._displacement_m(q, start + shares[best] * (end - start)),
+            self._straying.between(q, start + shares[best] * (end - start), self._held),
             int(excess.argmax()) if excess.max() > 0 else None,
         )
 

@@ -1,7 +1,8 @@
 """A timed path, and the curve that a joint trajectory controller draws through its points."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from math import comb, perm
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,8 +56,7 @@ class Trajectory:
         share = (times - self.times[segment])[:, None] / span
         value: Array = np.zeros((len(times), self.positions.shape[1]))
         for power in range(5, derivative - 1, -1):
-            factor = (1, power, power * (power - 1))[derivative]
-            value = value * share + factor * self.polynomials[power, segment]
+            value = value * share + perm(power, derivative) * self.polynomials[power, segment]
         return value / span**derivative
 
     def slowed(self, factor: float) -> "Trajectory":
@@ -70,16 +70,35 @@ class Trajectory:
 
     def divided(self, pieces: NDArray[np.int_]) -> "Trajectory":
         """The same curve, with each segment cut into that many."""
+        if pieces.max() == 1:
+            return self
         steps = np.repeat(1 / pieces, pieces)
         places = np.concatenate([[0], np.cumsum(steps)])
         times = np.interp(places, np.arange(len(self.times)), self.times)
         times[-1] = self.times[-1]
-        positions, velocities, accelerations = (self.at(times, order) for order in range(3))
-        # Exactly: a controller rejects a last velocity of even 1e-6.
-        positions[-1] = self.positions[-1]
-        if self.velocities is not None and self.accelerations is not None:
-            velocities[-1], accelerations[-1] = self.velocities[-1], self.accelerations[-1]
-        return Trajectory(times, positions, velocities, accelerations)
+        tables = []
+        for order, given in enumerate((self.positions, self.velocities, self.accelerations)):
+            if given is not None:
+                tables.append(self.at(times, order))
+                tables[-1][-1] = given[-1]  # exactly: a last velocity of even 1e-6 is rejected
+        return Trajectory(times, *tables)
+
+    def at_most(self, spacing_s: float) -> "Trajectory":
+        """The same curve, with its points no further apart than that."""
+        return self.divided(np.ceil(np.diff(self.times) / spacing_s - 1e-6).clip(1).astype(int))
+
+    def bounds(self, derivative: int) -> tuple[Array, Array]:
+        """Below and above all values of each segment and joint, between the points too.
+
+        A polynomial stays within its Bernstein coefficients.
+        """
+        corners = np.tensordot(_bernstein(derivative), self.polynomials, 1)
+        scale = np.diff(self.times)[:, None] ** derivative
+        return corners.min(axis=0) / scale, corners.max(axis=0) / scale
+
+    def peaks(self, derivative: int) -> Array:
+        low, high = self.bounds(derivative)
+        return np.maximum(-low, high)
 
     def columns(self, which: slice) -> "Trajectory":
         return Trajectory(
@@ -88,3 +107,19 @@ class Trajectory:
             None if self.velocities is None else self.velocities[:, which],
             None if self.accelerations is None else self.accelerations[:, which],
         )
+
+
+@cache
+def _bernstein(derivative: int) -> Array:
+    """From a quintic's coefficients to its derivative's, on each half of the segment."""
+    degree, rows = 5 - derivative, []
+    for start in (0.0, 0.5):
+        for i in range(degree + 1):
+            row = np.zeros(6)
+            for power in range(degree + 1):
+                row[power + derivative] = perm(power + derivative, derivative) * sum(
+                    comb(power, k) * start ** (power - k) / 2**k * comb(i, k) / comb(degree, k)
+                    for k in range(power + 1)
+                )
+            rows.append(row)
+    return np.array(rows)

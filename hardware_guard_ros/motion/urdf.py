@@ -25,6 +25,8 @@ class Joint:
     velocity: float
     effort: float
     mimic: Mimic | None
+    axis: tuple[float, ...]
+    acceleration: float | None = None  # a URDF gives none
 
     @property
     def unit(self) -> str:
@@ -58,17 +60,7 @@ def _joint(element: ElementTree.Element) -> Joint:
         raise SetupError(f"URDF joint {name} is {quoted(kind)}; the robot's base must be fixed")
 
     def number(tag: str, attribute: str, default: float) -> float:
-        child = element.find(tag)
-        if child is None or attribute not in child.attrib:
-            return default
-        try:
-            value = float(child.attrib[attribute])
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            given = quoted(child.attrib[attribute])
-            raise SetupError(f"URDF joint {name}: <{tag} {attribute}> is {given}, not a number")
-        return value
+        return numbers(element.find(tag), attribute, (default,), f"joint {name}")[0]
 
     lower, upper = number("limit", "lower", 0.0), number("limit", "upper", 0.0)
     soft_lower = max(lower, number("safety_controller", "soft_lower_limit", lower))
@@ -82,4 +74,21 @@ def _joint(element: ElementTree.Element) -> Joint:
         multiplier, offset = number("mimic", "multiplier", 1.0), number("mimic", "offset", 0.0)
         mimic = Mimic(tag.get("joint", ""), multiplier, offset)
     velocity, effort = number("limit", "velocity", 0.0), number("limit", "effort", 0.0)
-    return Joint(name, kind, lower, upper, soft_lower, soft_upper, velocity, effort, mimic)
+    axis = numbers(element.find("axis"), "xyz", (1, 0, 0), f"joint {name}")
+    return Joint(name, kind, lower, upper, soft_lower, soft_upper, velocity, effort, mimic, axis)
+
+
+def numbers(
+    element: ElementTree.Element | None, attribute: str, default: tuple[float, ...], owner: str
+) -> tuple[float, ...]:
+    if element is None or attribute not in element.attrib:
+        return default
+    try:
+        values = tuple(map(float, element.attrib[attribute].split()))
+    except ValueError:
+        values = ()
+    if len(values) != len(default) or not all(map(math.isfinite, values)):
+        wanted = "a number" if len(default) == 1 else f"{len(default)} numbers"
+        given = quoted(element.attrib[attribute])
+        raise SetupError(f"URDF {owner}: <{element.tag} {attribute}> is {given}, not {wanted}")
+    return values

@@ -32,7 +32,8 @@ def duration(seconds: float) -> Any:
 def trajectory_goal(names: Sequence[str], trajectory: Trajectory, tolerance: float) -> Any:
     """With no stamp and no point at time zero, either of which can make a controller jump."""
     assert trajectory.velocities is not None
-    assert trajectory.accelerations is not None
+    given = trajectory.accelerations
+    accelerations = [[]] * len(trajectory.times) if given is None else given.tolist()
     goal = action.FollowJointTrajectory.Goal()
     goal.trajectory.joint_names = list(names)
     goal.trajectory.points = [
@@ -43,7 +44,7 @@ def trajectory_goal(names: Sequence[str], trajectory: Trajectory, tolerance: flo
             trajectory.times[1:].tolist(),
             trajectory.positions[1:].tolist(),
             trajectory.velocities[1:].tolist(),
-            trajectory.accelerations[1:].tolist(),
+            accelerations[1:],
             strict=True,
         )
     ]

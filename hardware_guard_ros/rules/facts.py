@@ -106,6 +106,7 @@ class ArmFacts:
     finger_moving: bool = False
     controller: bool = False  # every action server of the arm is there
     executing: bool = False  # its trajectory server has an active goal, anyone's
+    wrench_fault: str | None = None
     track: Track | None = None
 
 

@@ -93,6 +93,8 @@ def opening(state: State, now: float, agent: str) -> None:
         raise Refusal("conflict", "Another gateway guards these arms. Use that one, or end it.")
     if not state.session:
         for arm in state.policy.arms:
+            if fault := state.world.arms[arm].wrench_fault:
+                raise Refusal("state_stale", f"Arm {arm}'s {fault}. Tell the operator.")
             if not state.at_standstill(arm, now):
                 raise Refusal(
                     "arm_busy", f"Arm {arm} is moving or has a goal. Wait until it rests."

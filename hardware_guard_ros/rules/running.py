@@ -32,7 +32,9 @@ def ended(turn: Turn, event: GoalEnded) -> None:
     else:
         said = f": {event.detail}" if event.detail else ""
         detail = f"Arm {goal.arm}'s controller {event.how} the goal{said}"
-        turn.abandon(request, Ending("failed", detail, "controller_unavailable"))
+        turn.abandon(
+            request, Ending("failed", _numbered(request, detail), "controller_unavailable")
+        )
 
 
 def advance(turn: Turn) -> None:
@@ -65,7 +67,7 @@ def _judge(turn: Turn, request: Request) -> None:
         if miss is None:
             arrived += 1
         elif turn.now - goal.ended_at > SETTLE_S:
-            turn.abandon(request, Ending("failed", miss))
+            turn.abandon(request, Ending("failed", _numbered(request, miss)))
             return
     if arrived < len(step.arms):
         return
@@ -74,10 +76,15 @@ def _judge(turn: Turn, request: Request) -> None:
     if len(request.steps_left) > 1:
         assumes = {**request.assumes, **step.targets}
         sending.intend(turn, replace(request, step_index=request.step_index + 1, assumes=assumes))
-    elif any(goal.stalled for goal in goals):
+    elif any(goal.stalled for goal in goals) and not request.step_index:
         turn.end(request, Ending("succeeded", "The fingers stalled on an object."))
     else:
         turn.end(request, Ending("succeeded", "The joint states show the target."))
+
+
+def _numbered(request: Request, detail: str) -> str:
+    several = request.plan and len(request.plan.steps) > 1
+    return f"Step {request.step_index + 1}: {detail}" if several else detail
 
 
 def _arm_miss(state: State, arm: str, start: Positions, target: Positions) -> str | None:

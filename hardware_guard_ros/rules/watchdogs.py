@@ -65,6 +65,8 @@ def _losses(state: State, now: float) -> Iterator[str]:
             yield f"arm {arm}'s joint state is stale"
         if not facts.controller:
             yield f"arm {arm}'s controller was lost"
+        if facts.wrench_fault:
+            yield f"arm {arm}'s {facts.wrench_fault}"
 
 
 def _uncommanded(state: State, arm: str) -> Iterator[str]:

@@ -3,19 +3,24 @@
 from typing import Annotated, Any, TypeVar
 
 import jiter
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from hardware_guard_ros.config import problems
 from hardware_guard_ros.errors import Refusal, choices, quoted
 
 MAX_BODY_BYTES = 64 << 10
+MAX_TRAJECTORY_BYTES = 9 << 20
+MAX_VALUES = 1_000_000
 MAX_PROBLEMS = 5
 
 
 def read_json(body: bytes) -> Any:
     """NaN is let through so that the error can name its argument. A repeated key is not."""
+    # The parser holds the interpreter for as long as it runs, and with it the heartbeat.
+    if body.count(b",") + body.count(b"[") > MAX_VALUES:
+        raise Refusal("too_large", f"The body is over the limit of {MAX_VALUES} values.")
     try:
-        return jiter.from_json(body, allow_inf_nan=True, catch_duplicate_keys=True)
+        return jiter.from_json(body or b"{}", allow_inf_nan=True, catch_duplicate_keys=True)
     except ValueError as error:
         raise Refusal("invalid_arguments", f"The body is not valid JSON: {error!s:.200}") from error
 
@@ -38,6 +43,11 @@ def holding(*kinds: type) -> BeforeValidator:
 A_NUMBER, A_LIST, A_MAP = holding(int, float), holding(list), holding(dict)
 Number = Annotated[float, A_NUMBER]
 Flag = Annotated[bool, holding(bool)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Words = Annotated[str, Field(max_length=1000)]
+Positive = Annotated[float, Field(gt=0), A_NUMBER]
+Share = Annotated[float, Field(gt=0, le=1), A_NUMBER]
+Names = Annotated[list[Name], Field(max_length=100), A_LIST]
 
 
 class Arguments(BaseModel):

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from hardware_guard_ros.config import KeepOut, Workspace
 from hardware_guard_ros.errors import Code
 
 RequestState = Literal[
@@ -86,6 +87,9 @@ class Devices(Result):
     root_frame: str
     arms: dict[str, ArmInfo]
     limits: dict[str, float]
+    floor_z: float | None
+    keep_out: list[KeepOut]
+    workspace: Workspace | None
 
 
 class ArmPlace(BaseModel):
@@ -98,6 +102,7 @@ class ArmState(ArmPlace):
     moving: bool
     age_s: float | None = Field(description="Null if no state has ever come.")
     stale: bool
+    holding: list[float] | None = Field(description="The size of what it was said to pick up.")
 
 
 class RobotState(Result):
@@ -118,9 +123,18 @@ class StepView(BaseModel):
     does: str
 
 
+class Approach(BaseModel):
+    bodies: list[str]
+    step: int = Field(description="Counted from 1.")
+    share: float = Field(description="Of that step's path.")
+
+
 class PlanView(BaseModel):
     duration_s: float
-    min_clearance_m: float | None
+    min_clearance_m: float | None = Field(description="Null if nothing can come near.")
+    closest: Approach | None
+    max_tool_speed_m_s: float
+    notes: list[str]
     arms: dict[str, ArmPlan]
     steps: list[StepView]
 

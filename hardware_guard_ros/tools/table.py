@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hardware_guard_ros.rules.facts import Risk
 from hardware_guard_ros.tools import arguments as takes
 from hardware_guard_ros.tools import results as gives
-from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, Arguments
+from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, MAX_TRAJECTORY_BYTES, Arguments
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,32 @@ TOOLS = {
             takes.MoveJoints,
             gives.DryRun,
             "Move arms on a straight line in joint space (radians), starting and ending together.",
+        ),
+        Tool(
+            "move_to_pose",
+            "plan",
+            takes.MoveToPose,
+            gives.DryRun,
+            "Move each arm's tool to a pose (m), staying near its present posture. It finds no way "
+            "round obstacles: go by way of other poses.",
+        ),
+        Tool(
+            "follow_trajectory",
+            "plan",
+            takes.FollowTrajectory,
+            gives.DryRun,
+            "Follow trajectories planned elsewhere, from rest where the arms are, to rest. "
+            "One that is too fast is slowed evenly.",
+            MAX_TRAJECTORY_BYTES,
+        ),
+        Tool(
+            "run_sequence",
+            "plan",
+            takes.RunSequence,
+            gives.DryRun,
+            "Run steps in order under one approval, such as a pick or a handover. It halts at the "
+            "first that fails, so give each grasp an expect.",
+            MAX_TRAJECTORY_BYTES,
         ),
         Tool(
             "set_gripper",

@@ -19,7 +19,7 @@ from hardware_guard_ros.gateway.desk import Desk
 from hardware_guard_ros.gateway.views import Views
 from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.facts import Caller
-from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, Parsed, parse
+from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, Parsed, parse, read_json
 from hardware_guard_ros.tools.results import RequestView
 from hardware_guard_ros.tools.table import TOOLS
 from hardware_guard_ros.web import bodies, openapi
@@ -147,7 +147,7 @@ def create(gateway: Gateway) -> Starlette:
 
 
 async def _body(request: Request, kind: type[Parsed]) -> Parsed:
-    return parse(kind, await read_body(request, MAX_BODY_BYTES))
+    return parse(kind, read_json(await read_body(request, MAX_BODY_BYTES)))
 
 
 async def _refused(_: Request, refusal: Exception) -> Response:

@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from hardware_guard_ros.tools.arguments import Name, Words
-from hardware_guard_ros.tools.parsing import Arguments
+from hardware_guard_ros.tools.parsing import Arguments, Name, Words
 
 
 class Login(Arguments):

@@ -2,14 +2,12 @@
 
 import asyncio
 from http import HTTPStatus
-from typing import Any
 
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from hardware_guard_ros.errors import Code, Refusal
-from hardware_guard_ros.tools.parsing import read_json
 from hardware_guard_ros.tools.results import Problem
 
 BODY_S = 10
@@ -41,8 +39,7 @@ def bearer(request: Request) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-async def read_body(request: Request, max_bytes: int) -> Any:
-    """No body at all is no arguments."""
+async def read_body(request: Request, max_bytes: int) -> bytes:
     too_large = Refusal("too_large", f"The body is over this call's limit of {max_bytes} bytes.")
     if int(request.headers.get("content-length", 0)) > max_bytes:
         raise too_large
@@ -58,7 +55,7 @@ async def read_body(request: Request, max_bytes: int) -> Any:
         await asyncio.wait_for(gather(), BODY_S)
     except (ClientDisconnect, asyncio.TimeoutError) as error:
         raise Refusal("invalid_arguments", f"The body did not arrive within {BODY_S} s.") from error
-    return read_json(bytes(body)) if body else {}
+    return bytes(body)
 
 
 def answer(result: BaseModel, status: int = 200) -> Response:

@@ -155,7 +155,8 @@ class Cell:
                 if process.poll() is None:
                     process.send_signal(signal.SIGCONT)
                     process.terminate()
-                assert process.wait(15) == process.expected, process.log.read_text()
+                code = process.wait(15)
+                assert process.expected in (code, None), process.log.read_text()
                 assert "Traceback" not in process.log.read_text(), process.log.read_text()
             until(lambda: not self.running(), 30, "every process to end")
         finally:

@@ -1,0 +1,91 @@
+"""Whole-body dry runs for two Pandas, in turns with armguard-mcp's one-arm, tool-point plans."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from bench import armguard
+from bench.rig import Samples, rig
+from support import robots
+
+READY = np.array(robots.PANDA_READY)
+TOOL = np.array([0.307, 0.0, 0.487])  # in an arm's own base frame, at READY
+ARMS = ("left", "right")
+
+
+def measure(rounds: int) -> Samples:
+    samples: Samples = defaultdict(list)
+    random = np.random.default_rng()
+
+    def sample(
+        name: str, accepted: Callable[[bytes], bool], call: Callable[..., bytes], *given: object
+    ) -> None:
+        """A refusal is no plan, so it is not counted."""
+        began = time.perf_counter()
+        answer = call(*given)
+        spent_ms = (time.perf_counter() - began) * 1000
+        samples[f"{name} (ms)"] += [spent_ms] * accepted(answer)
+
+    with TemporaryDirectory() as folder, rig(robots.pandas(Path(folder))) as cell:
+        peer, ours = armguard.start(cell), cell.start_gateway().client()
+
+        def rest(name: str, tool: str, body: object) -> None:
+            sample(
+                f"{name}: REST",
+                lambda answer: b'"plan"' in answer,
+                ours.post,
+                f"/v1/tools/{tool}",
+                body,
+            )
+
+        for _ in range(rounds):
+            joints = (READY + random.uniform(-0.4, 0.4, (2, 7))).tolist()
+            points = (TOOL + random.uniform(-0.1, 0.1, (2, 3))).tolist()
+            rest(
+                "move_joints, two arms",
+                "move_joints",
+                {"targets": dict(zip(ARMS, joints, strict=True))},
+            )
+            poses = {
+                a: {"position": p, "frame": f"{a}_link0"} for a, p in zip(ARMS, points, strict=True)
+            }
+            rest("move_to_pose, one arm", "move_to_pose", {"targets": {"left": poses["left"]}})
+            rest("move_to_pose, two arms", "move_to_pose", {"targets": poses})
+            rest(
+                "move_to_pose, two arms, straight",
+                "move_to_pose",
+                {"targets": poses, "straight": True},
+            )
+            for tool, arguments in (
+                ("plan_to_joints", {"joint_positions": joints[0]}),
+                ("plan_to_pose", {"position": dict(zip("xyz", points[0], strict=True))}),
+            ):
+                name = f"armguard-mcp {tool}, one arm"
+                samples.setdefault(f"{name} (ms)", [])
+                if peer:
+                    sample(name, armguard.succeeded, peer.call, tool, arguments)
+        for count in (1000, 10_000) * 10:
+            rest(
+                f"follow_trajectory, two arms, {count:,} points each",
+                "follow_trajectory",
+                _long(count),
+            )
+    return samples
+
+
+def _long(count: int) -> bytes:
+    times = np.linspace(0, 10, count)[:, None]
+    phase, sway = 2 * np.pi * times / 10, np.linspace(0.1, 0.2, 7)
+    tables = (READY + sway * (1 - np.cos(phase)), sway * np.sin(phase) * 2 * np.pi / 10)
+    points = [
+        {"time_from_start": t, "positions": p, "velocities": v}
+        for (t,), p, v in zip(times.tolist(), *(table.tolist() for table in tables), strict=True)
+    ]
+    names = {arm: [f"{arm}_joint{i}" for i in range(1, 8)] for arm in ARMS}
+    body = {"trajectories": {arm: {"joint_names": names[arm], "points": points} for arm in ARMS}}
+    return json.dumps(body).encode()
