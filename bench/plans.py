@@ -43,32 +43,47 @@ def measure(rounds: int) -> Samples:
                 body,
             )
 
-        for _ in range(rounds):
+        def theirs(name: str, tool: str, body: object) -> None:
+            samples.setdefault(f"{name} (ms)", [])
+            if peer:
+                sample(name, armguard.succeeded, peer.call, tool, body)
+
+        def calls() -> list[tuple[Callable[[str, str, object], None], str, str, object]]:
             joints = (READY + random.uniform(-0.4, 0.4, (2, 7))).tolist()
             points = (TOOL + random.uniform(-0.1, 0.1, (2, 3))).tolist()
-            rest(
-                "move_joints, two arms",
-                "move_joints",
-                {"targets": dict(zip(ARMS, joints, strict=True))},
-            )
             poses = {
                 a: {"position": p, "frame": f"{a}_link0"} for a, p in zip(ARMS, points, strict=True)
             }
-            rest("move_to_pose, one arm", "move_to_pose", {"targets": {"left": poses["left"]}})
-            rest("move_to_pose, two arms", "move_to_pose", {"targets": poses})
-            rest(
-                "move_to_pose, two arms, straight",
-                "move_to_pose",
-                {"targets": poses, "straight": True},
-            )
-            for tool, arguments in (
-                ("plan_to_joints", {"joint_positions": joints[0]}),
-                ("plan_to_pose", {"position": dict(zip("xyz", points[0], strict=True))}),
-            ):
-                name = f"armguard-mcp {tool}, one arm"
-                samples.setdefault(f"{name} (ms)", [])
-                if peer:
-                    sample(name, armguard.succeeded, peer.call, tool, arguments)
+            point = {"position": dict(zip("xyz", points[0], strict=True))}
+            return [
+                (
+                    rest,
+                    "move_joints, two arms",
+                    "move_joints",
+                    {"targets": dict(zip(ARMS, joints, strict=True))},
+                ),
+                (rest, "move_to_pose, two arms", "move_to_pose", {"targets": poses}),
+                (
+                    rest,
+                    "move_to_pose, two arms, straight",
+                    "move_to_pose",
+                    {"targets": poses, "straight": True},
+                ),
+                (
+                    theirs,
+                    "armguard-mcp joints, one arm",
+                    "plan_to_joints",
+                    {"joint_positions": joints[0]},
+                ),
+                (theirs, "armguard-mcp pose, one arm", "plan_to_pose", point),
+            ]
+
+        # The servers take turns of ten rounds. Within a turn the calls come in a random order.
+        for _ in range(rounds // 10):
+            batch = [call for _ in range(10) for call in calls()]
+            random.shuffle(batch)
+            for way, *call in sorted(batch, key=lambda each: each[0] is rest):
+                way(*call)
         for count in (1000, 10_000) * 10:
             rest(
                 f"follow_trajectory, two arms, {count:,} points each",

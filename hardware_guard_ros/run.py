@@ -29,6 +29,7 @@ from hardware_guard_ros.web import app
 
 SENTINEL_S = 5.0
 FAREWELL_S = 2.0
+GC_OBJECTS = 200_000  # more than a long trajectory has, so that reading one sets off no collection
 KEEP_S = 0.1
 SWITCH_S = 0.0002  # how long the planner's thread may keep the event loop waiting
 log = logging.getLogger(__name__)
@@ -69,6 +70,7 @@ async def _serve(
     keeper = Keeper(gateway.sentinels.post, config_path, ros_args)
     # A full collection over every imported module would pause a stop for tens of milliseconds.
     gc.freeze()
+    gc.set_threshold(GC_OBJECTS)
     await gateway.start()
     keeping = asyncio.create_task(_keep(gateway, keeper) if config_path else ending.wait())
     # The sentinel may hold a stop, and no status should be given before that is known.

@@ -1,5 +1,6 @@
 """The one path of a tool call, whatever carried it: access, rate, arguments, handler, record."""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
@@ -19,7 +20,7 @@ from hardware_guard_ros.rules.facts import Caller
 from hardware_guard_ros.rules.rate import RateLimit
 from hardware_guard_ros.tools import arguments, results
 from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, parse, read_json
-from hardware_guard_ros.tools.table import STOP_TOOL, TOOLS, Tool
+from hardware_guard_ros.tools.table import STOP_TOOL, TOOLS
 
 # Given a limit in bytes, gives the call's arguments as JSON, or raises a Refusal.
 Reader = Callable[[int], Awaitable[bytes]]
@@ -33,6 +34,7 @@ class Calls:
         self._gateway, self._views = gateway, views
         self._planning = Planning(gateway)
         self._handlers = Handlers(gateway, views, self._planning)
+        self._bulky = asyncio.Lock()
         self._rate = RateLimit(gateway.config.limits.calls_per_minute)
         self._recorded_stops = RateLimit(RECORDED_STOP_CALLS_PER_MINUTE)
 
@@ -79,9 +81,15 @@ class Calls:
             may_be_large = permits.may_call(caller, tool.least_risk)
             body = await read(tool.max_body_bytes if may_be_large else MAX_BODY_BYTES)
             if len(body) > MAX_BODY_BYTES:
-                await self._planning.aside(partial(_parse, call, tool, body))
+                # Each of these holds the interpreter, so the loop gets a whole turn after each.
+                async with self._bulky:
+                    call.given = await self._planning.aside(partial(read_json, body))
+                    call.arguments = await self._planning.aside(
+                        partial(parse, tool.arguments, call.given)
+                    )
             else:
-                _parse(call, tool, body)
+                call.given = read_json(body)
+                call.arguments = parse(tool.arguments, call.given)
             if isinstance(call.arguments, arguments.Moving) and call.arguments.apply:
                 call.risk = "motion"
             permits.access(caller, call.risk or "motion")
@@ -143,8 +151,3 @@ class Calls:
             fields["detail"] = scrub(refusal.detail)[:500]
         fields["arguments"] = redact(given)
         return self._gateway.audit.append("call", fields, batch=batch)
-
-
-def _parse(call: Call, tool: Tool, body: bytes) -> None:
-    call.given = read_json(body)
-    call.arguments = parse(tool.arguments, call.given)

@@ -37,7 +37,6 @@ class Body:
     center: Array
     radius: float
     reach: Array  # how far any point of it moves, at most, for each radian of each joint
-    pad_m: float = 0.0  # it may stand out this far from its shape
 
 
 class Bodies:
@@ -58,6 +57,13 @@ class Bodies:
                 raise SetupError(
                     f"joint {self._specs[loose[0]].name} carries arm {self._arm_of[joint]}: "
                     "add it to that arm, or give its position in robot.parked"
+                )
+        for link, _ in self._parts:
+            if len(loose := self._loose(robot.links[link][0])) > MAX_LOOSE_JOINTS:
+                names = ", ".join(self._specs[i].name for i in loose)
+                raise SetupError(
+                    f"link {link} could be anywhere: joints {names} belong to no arm. "
+                    "Add them to `arms`, or give their positions in robot.parked"
                 )
         # Fingers over their whole range, and an empty place for what each hand may hold.
         self.all = [self._link(link, shape, {}) for link, shape in self._parts]
@@ -117,12 +123,6 @@ class Bodies:
     ) -> Body:
         robot, own_joint = self.robot, self.robot.links[link][0]
         joint, loose = self._anchor(own_joint), self._loose(own_joint)
-        if len(loose) > MAX_LOOSE_JOINTS:
-            names = ", ".join(self._specs[i].name for i in loose)
-            raise SetupError(
-                f"link {link} could be anywhere: joints {names} belong to no arm. "
-                "Add them to `arms`, or give their positions in robot.parked"
-            )
         grids, turn = [], 0.0
         for i in loose:
             spec = self._specs[i]
@@ -139,15 +139,15 @@ class Bodies:
             q[loose] = values
             posture = self._posture.set(robot.couple(q))
             places.append(posture.joints[joint].actInv(posture.link(link)) * shape.placement)
-        pad_m = 0.0
         if len(places) == 1:
             shape = replace(shape, placement=places[0])
         else:
             points = np.concatenate([shapes.moved(place, shape.points) for place in places])
             shape = shapes.hull(points, shapes.placed((0, 0, 0)))
-            pad_m = 2 * float(np.linalg.norm(np.ptp(points, axis=0))) * turn**2 / 8  # arc to chord
+            arc_m = 2 * float(np.linalg.norm(np.ptp(points, axis=0))) * turn**2 / 8  # to its chord
+            shape = replace(shape, pad_m=shape.pad_m + arc_m)
         kind: Kind = "fixed" if not joint else "finger" if loose else "link"
-        return self._body(link, kind, shape, joint, pad_m, reach)
+        return self._body(link, kind, shape, joint, reach)
 
     def _held(self, arm: Arm, size: tuple[float, ...]) -> Body:
         joint = self._anchor(arm.tool_joint)
@@ -175,17 +175,16 @@ class Bodies:
         kind: Kind,
         shape: Shape,
         joint: int,
-        pad_m: float = 0.0,
         reach: Array | None = None,
     ) -> Body:
         points, arm = shapes.moved(shape.placement, shape.points), self._arm_of.get(joint)
         center = (points.min(axis=0) + points.max(axis=0)) / 2
-        radius = float(np.linalg.norm(points - center, axis=1).max()) + pad_m
+        radius = float(np.linalg.norm(points - center, axis=1).max()) + shape.pad_m
         hand = arm is not None and (
             self._anchor(self.robot.arms[arm].tool_joint) in self.robot.model.supports[joint]
         )
-        reach = self._reach(joint, points, pad_m) if reach is None else reach
-        return Body(name, kind, shape, joint, arm, hand, points, center, radius, reach, pad_m)
+        reach = self._reach(joint, points, shape.pad_m) if reach is None else reach
+        return Body(name, kind, shape, joint, arm, hand, points, center, radius, reach)
 
     def _reach(self, joint: int, points: Array, beyond_m: float) -> Array:
         """In any posture: past the next joint, all that is known is the length of the chain."""

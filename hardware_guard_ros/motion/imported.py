@@ -12,6 +12,8 @@ START_RAD = 0.01
 AT_REST = 1.2e-7  # ros2_control's own test of the last velocity
 SHORTEST_S = 1e-6
 LARGEST = 1e6
+SPACING_S = 0.05
+FAITHFUL_RAD = 1e-3
 STAY_S = 0.1
 
 
@@ -67,7 +69,18 @@ def adopt(arm: Arm, start: Array, given: Points) -> Trajectory:
         tables = [
             t if t is None else np.vstack([f, t]) for f, t in zip(firsts, tables, strict=True)
         ]
-    return _from_rest(times, start, *tables)
+    return _thinned(_from_rest(times, start, *tables))
+
+
+def _thinned(whole: Trajectory) -> Trajectory:
+    """Without the points that add nothing: a huge goal delays its own start."""
+    keep = np.diff(whole.times // SPACING_S, prepend=-1) > 0
+    keep[-1] = True
+    if keep.all():
+        return whole
+    off = np.abs(whole.rows(keep).at(whole.times) - whole.positions).max(axis=1) > FAITHFUL_RAD
+    stretch = np.cumsum(keep)
+    return whole.rows(keep | np.isin(stretch, stretch[off]))
 
 
 def _from_rest(times: Array, start: Array, *tables: Array | None) -> Trajectory:
@@ -105,8 +118,7 @@ def together(trajectories: dict[str, Trajectory]) -> dict[str, Trajectory]:
     """Those that end early hold their place, so that all end at once."""
     end_s, result = max(each.duration_s for each in trajectories.values()), {}
     for name, each in trajectories.items():
-        tables = (each.positions, each.velocities, each.accelerations)
-        held = [np.vstack([table, table[-1]]) for table in tables if table is not None]
+        held = [np.vstack([table, table[-1]]) for table in each.tables]
         early = end_s - each.duration_s > SHORTEST_S
         result[name] = Trajectory(np.append(each.times, end_s), *held) if early else each
     return result

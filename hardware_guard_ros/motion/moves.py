@@ -44,13 +44,11 @@ class Mover:
         table = np.hstack(list(postures.values()))
         length = max(float(np.abs(np.diff(table, axis=0)).max(axis=1).sum()), 1e-4)
         knots = np.linspace(0, length, len(table))
-        curved = len(table) > 2
+        curved, slope = len(table) > 2, (table[-1] - table[0]) / length
         shape = Trajectory(
-            knots, table, np.gradient(table, knots, axis=0, edge_order=2 if curved else 1)
+            knots, table, np.gradient(table, knots[1], axis=0, edge_order=2) if curved else None
         )
-        slopes = np.maximum(
-            shape.peaks(1).max(axis=0) if curved else np.abs(table[1] - table[0]) / length, 1e-3
-        )
+        slopes = np.maximum(shape.peaks(1).max(axis=0) if curved else np.abs(slope), 1e-3)
         velocity = np.concatenate([arm.velocity for arm in arms])
         acceleration = np.concatenate([arm.acceleration for arm in arms])
         top, push = float((velocity / slopes).min()), float((acceleration / slopes).min())
@@ -61,16 +59,20 @@ class Mover:
 
         travel_m = float(np.concatenate([self._reach[arm.name] for arm in arms]) @ slopes) * length
         samples = np.linspace(0, length, min(int(travel_m / len(arms) / pacing.SAMPLE_M) + 3, 400))
-        tools, turns = self._measure(arms, shape.at(samples), shape.at(samples, 1), job.scene)
+        if curved:
+            qs, rates = shape.at(samples), shape.at(samples, 1)
+        else:
+            qs, rates = table[0] + samples[:, None] * slope, np.tile(slope, (len(samples), 1))
+        tools, turns = self._measure(arms, qs, rates, job.scene)
         top = min(top, self._limits.tool_speed_m_s / max(float(tools.max()), 1e-9))
         path = Path(knots, self._whole(arms, table, job.scene))
         sweep, findings = job.check(path, top)
         caps = [(0.0, length, top)]
         if findings.slow:
-            scale = float((np.diff(sweep.places) / np.diff(knots)).max())  # places for each knot
+            scale = float(sweep.rates.max())
             places = np.interp(samples, knots, sweep.places)
             close = self._close_rates(arms, sweep, tools, turns, scale)
-            for start, end, cap in pacing.slow_caps(sweep, findings.slow, places, close):
+            for start, end, cap in pacing.slow_caps(findings.slow, places, close):
                 caps.append((sweep.knot(start), sweep.knot(end), max(cap / scale, 1e-9)))
         edges, speeds = pacing.stretches(caps, length) if findings.slow else ([0.0, length], [top])
         self.fits(float((np.diff(edges) / speeds).sum()) / job.speed)
@@ -84,7 +86,6 @@ class Mover:
             at = timing.positions[:, 0].clip(0, length)
             whole = Trajectory(timing.times, shape.at(at), shape.at(at, 1) * timing.velocities)
             return self._verified(_split(arms, whole), job, notes)
-        slope = (table[1] - table[0]) / length
         whole = Trajectory(
             timing.times,
             table[0] + timing.positions * slope,
@@ -104,11 +105,11 @@ class Mover:
         self.fits(float(path.knots[-1]) * excess / job.speed)
         sweep, findings = job.check(path, 1 / excess)
         if findings.slow:
-            rates = np.diff(sweep.places) / np.diff(path.knots)  # places a second, unslowed
+            rates = sweep.rates  # places a second, unslowed
             places = np.interp(times, path.knots, sweep.places)
             local = np.interp(times, (path.knots[1:] + path.knots[:-1]) / 2, rates)
             close = self._close_rates(arms, sweep, tools, turns, local)
-            for start, end, cap in pacing.slow_caps(sweep, findings.slow, places, close):
+            for start, end, cap in pacing.slow_caps(findings.slow, places, close):
                 first, last = np.searchsorted(sweep.places[1:-1], (start, end))
                 excess = max(excess, float(rates[first : last + 1].max()) / max(cap, 1e-9))
         notes = (f"It was too fast, and is slowed evenly to {1 / excess:.0%} of its speed.",)
@@ -155,7 +156,7 @@ class Mover:
     ) -> tuple[list[Arm], Path, Array, Array, Array]:
         """The arms, their chords as one path in time, and their hands' speeds at some times."""
         arms = [self._robot.arms[name] for name in curves]
-        knots = np.unique(np.concatenate([curve.times for curve in curves.values()]))
+        knots = np.unique(np.concatenate([curve.times for curve in curves.values()]).round(7))
         table = np.column_stack(
             [np.interp(knots, c.times, column) for c in curves.values() for column in c.positions.T]
         )

@@ -14,7 +14,7 @@ from hardware_guard_ros.motion.sweep import Sweep
 from hardware_guard_ros.motion.trajectory import Array, Trajectory
 
 OVERSHOOT = 1e-4
-SAMPLE_M = 0.04  # of the fastest link's greatest travel
+SAMPLE_M = 0.08  # of the fastest link's greatest travel
 BETWEEN_SAMPLES = 1.01
 LEVELS_PER_DOUBLING = 2
 
@@ -69,7 +69,7 @@ def hand_radius(arm: Arm, sweep: Sweep) -> float:
 
 
 def slow_caps(
-    sweep: Sweep, slow: Sequence[Slow], places: Array, close_rates: Mapping[str, Array]
+    slow: Sequence[Slow], places: Array, close_rates: Mapping[str, Array]
 ) -> list[tuple[float, float, float]]:
     """For each slow stretch, its start and end as places, and its most places a second.
 
@@ -83,7 +83,7 @@ def slow_caps(
             near = slice(max(first - 1, 0), last + 1)
             own = (close_rates[arm][near].min() for arm in each.arms if arm in close_rates)
             cap = max(cap, min(each.hand_rate, *own))
-        caps.append((max(each.start, 0.0), min(each.end, sweep.length), float(cap)))
+        caps.append((max(each.start, 0.0), min(each.end, 1.0), float(cap)))
     return caps
 
 

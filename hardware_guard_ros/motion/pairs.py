@@ -34,7 +34,7 @@ class Gauge:
             found = coal.distance(
                 a.shape.solid, at_a, b.shape.mesh, at_b, self._request, self.result
             )
-        return float(found - a.pad_m - b.pad_m)
+        return float(found - a.shape.pad_m - b.shape.pad_m)
 
 
 class Pairs:
@@ -63,12 +63,13 @@ class Pairs:
                 continue
             if apart and (own := self._own_margin(a, b, apart, limits)) < least:
                 margin = least = own
-            rows.append((i, j, margin, least, not apart or apart[-1] < 0))
+            care = 0.0 if apart and apart[-1] > 0 else 0.5 if a.arm == b.arm else 0.9
+            rows.append((i, j, margin, least, care))
         table = np.array(rows, dtype=float).reshape(-1, 5)
         self.a, self.b = table[:, 0].astype(int), table[:, 1].astype(int)
         self.margin_m = table[:, 2]
         self.least_m = table[:, 3]  # when moving slowly
-        self.reported = table[:, 4].astype(bool)  # counts toward min_clearance_m
+        self.care = table[:, 4]  # min_clearance_m is sought to this share; 0 leaves the pair out
         # A joint that carries both bodies does not move one against the other.
         carries = np.array([body.reach > 0 for body in every])
         self.apart = carries[self.a] ^ carries[self.b]

@@ -82,6 +82,6 @@ class Motion:
                 continue
             for arm, each in step.trajectories.items():
                 digest.update(arm.encode())
-                for table in (each.times, each.positions, each.velocities, each.accelerations):
-                    digest.update(b"" if table is None else table.tobytes())
+                for table in (each.times, *each.tables):
+                    digest.update(table.tobytes())
         return digest.hexdigest()

@@ -81,7 +81,7 @@ class _Draft:
         self.scenes, self.spaces = [start], list[Space]()
 
     def add(self, ask: Ask) -> None:
-        self._planner.clearance.over_budget(self._deadline)
+        self._planner.clearance.within_budget(self._deadline)
         scene = self.scenes[-1]
         if isinstance(ask, SetGripper):
             self.steps.append(grasp := self._grasp(ask, scene))

@@ -35,14 +35,14 @@ def check_beside(
     def prove(first: Body, second: Body, rates: tuple[float, float], *start: float) -> None:
         stack = [start]
         while stack:
-            clearance.over_budget(deadline)
+            clearance.within_budget(deadline)
             here, half, there, their_half = stack.pop()
             moves = rates[0] * half, rates[1] * their_half
             found = clearance.gauge.between(
                 first, mine.where(first, here), second, theirs.where(second, there)
             )
             if found < margin + FINEST_M:
-                where = f"at {here / mine.length:.0%} of the path"
+                where = f"at {here:.0%} of the path"
                 cure = f"Request {request} may take that space. Wait for its end, or cancel it."
                 raise too_close(first, second, found, clearance.clearance_m, where, cure)
             if found - sum(moves) >= margin:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ class Shape:
     placement: Any
     points: Array  # in its own frame; their hull holds it
     mesh: Any = None  # the true surface, where the solid is only its hull
+    pad_m: float = 0.0  # it may stand out this far from the solid
 
 
 def placed(xyz: Any, rpy: Any = (0, 0, 0)) -> Any:
@@ -52,10 +53,29 @@ def configured_box(given: Box) -> Shape:
 def hull(points: Array, placement: Any) -> Shape:
     if np.linalg.matrix_rank(points - points[0], THINNEST_M) < 3:  # qhull needs a volume
         points = (points[:, None] + CORNERS * 10 * THINNEST_M).reshape(-1, 3)
+    try:
+        solid = _convex(points)
+    except RuntimeError:
+        return _coarse_hull(points, placement)
+    return Shape(solid, placement, np.array(solid.points()))
+
+
+def _convex(points: Array) -> Any:
     vertices = coal.StdVec_Vec3s()
     vertices.extend(points)
-    solid = coal.Convex.convexHull(vertices, True, "Qt")
-    return Shape(solid, placement, np.array(solid.points()))
+    return coal.Convex.convexHull(vertices, True, "Qt")
+
+
+def _coarse_hull(points: Array, placement: Any) -> Shape:
+    """Coal allows a vertex 255 neighbours, and the flat end of a finely drawn cylinder has more."""
+    directions = np.random.default_rng(0).normal(size=(250, 3)) / np.ptp(points, axis=0)
+    solid = _convex(points[np.unique((points @ directions.T).argmax(axis=0))])
+    dot, here, request = coal.Sphere(0.0), placed((0, 0, 0)), coal.DistanceRequest()
+    outside = (
+        coal.distance(solid, here, dot, pin.SE3(np.eye(3), point), request, coal.DistanceResult())
+        for point in points
+    )
+    return Shape(solid, placement, points, pad_m=max(0.0, *outside))
 
 
 def link_shapes(robot: Robot) -> dict[str, list[Shape]]:
@@ -116,7 +136,7 @@ def _shape(collision: Element, link: str, config: Config, meshes: dict[object, S
             key = (form.get("filename", ""), numbers(form, "scale", (1, 1, 1), owner))
             if key not in meshes:
                 meshes[key] = _mesh(_find(key[0], config), key[1], link)
-            return Shape(meshes[key].solid, placement, meshes[key].points, meshes[key].mesh)
+            return replace(meshes[key], placement=placement)
     raise SetupError(f"URDF {owner}: a collision shape is unknown; use robot.collision_override")
 
 
@@ -136,7 +156,7 @@ def _mesh(path: Path, scale: tuple[float, ...], link: str) -> Shape:
             "or give boxes in robot.collision_override"
         ) from error
     convex = abs(mesh.computeVolume() / shape.solid.computeVolume() - 1) < 1 - CONVEX_SHARE
-    return Shape(shape.solid, None, shape.points, None if convex else mesh)
+    return replace(shape, mesh=None if convex else mesh)
 
 
 def _find(name: str, config: Config) -> Path:

@@ -1,5 +1,6 @@
 """The space that bodies take as the joints follow a path."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from hardware_guard_ros.motion.bodies import Body
 from hardware_guard_ros.motion.robot import Posture
 from hardware_guard_ros.motion.trajectory import Array
 
-CELL_M = 0.16  # the most that any link moves within one cell
-MAX_CELLS = 256
+CELL_M = 0.5  # the most that all links together move within one cell
+MAX_HALVINGS = 8
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Path:
 
 
 class Sweep:
-    """A path, cut into cells. Places on it are in metres of the fastest link's greatest travel."""
+    """A path, halved again and again into cells. A place on it runs from 0 to 1, by link travel."""
 
     def __init__(
         self, path: Path, bodies: Sequence[Body], posture: Posture, pace: float = 0.0
@@ -33,18 +34,20 @@ class Sweep:
         """`pace` is the most knots a second at which the path will be taken."""
         self.path, self.bodies = path, bodies
         self.reach = np.array([body.reach for body in bodies])
-        steps = np.diff(path.corners, axis=0)
-        lengths = np.maximum(np.abs(steps) @ self.reach.max(axis=0), 1e-9)
-        self.places = np.concatenate([[0.0], np.cumsum(lengths)])
-        self.length = float(self.places[-1])
+        steps = path.corners[1:] - path.corners[:-1]
+        travel = np.maximum(np.abs(steps) @ self.reach.max(axis=0), 1e-12)
+        travel_m = float(travel.sum())
+        shares = travel / travel_m
+        self.places = np.concatenate([[0.0], shares.cumsum()])
+        self.rates: Array = shares / (path.knots[1:] - path.knots[:-1])  # places for each knot
+        self.top_rate = pace * float(self.rates.max())  # places a second
         self._places: list[float] = self.places.tolist()
-        self._slopes = steps / lengths[:, None]
-        self.top_rate = pace * float((lengths / np.diff(path.knots)).max())  # places a second
+        self._slopes = steps / shares[:, None]
         self._posture = posture
-        self._joints: dict[float, list[Any]] = {}
+        self.visited: dict[float, list[Any]] = {}
 
-        count = min(int(self.length / CELL_M) + 1, MAX_CELLS)
-        self.half = self.length / count / 2
+        count = 2 ** min(max(math.ceil(math.log2(travel_m / CELL_M)), 0), MAX_HALVINGS)
+        self.half: float = 0.5 / count
         self.middles: list[float] = [(2 * i + 1) * self.half for i in range(count)]
         # [cell, joint]: the most that the joint turns for each unit of place.
         self.turns = (
@@ -53,20 +56,16 @@ class Sweep:
         frames = np.array([[j.homogeneous for j in self.joints(at)] for at in self.middles])
         carried = frames[:, [body.joint for body in bodies], :3]
         centers = np.array([body.center for body in bodies])
-        # [cell, body]: spheres that hold each body throughout the cell.
-        self.centers = (carried[..., :3] @ centers[..., None])[..., 0] + carried[..., 3]
+        # [cell, body]: spheres that hold each body at the cell's middle.
+        self.centers = np.einsum("cbij,bj->cbi", carried[..., :3], centers) + carried[..., 3]
         self.radii = np.array([body.radius for body in bodies])
 
     def joints(self, place: float) -> list[Any]:
-        if (found := self._joints.get(place)) is None:
+        if (found := self.visited.get(place)) is None:
             i = bisect_right(self._places, place, 1, len(self._places) - 1) - 1
             q = self.path.corners[i] + self._slopes[i] * (place - self._places[i])
-            found = self._joints[place] = self._posture.set(q).copy()
+            found = self.visited[place] = self._posture.set(q).copy()
         return found
-
-    @property
-    def visited(self) -> list[float]:
-        return list(self._joints)
 
     def where(self, body: Body, place: float) -> Any:
         return self.joints(place)[body.joint] * body.shape.placement

@@ -8,6 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+_FACTORS = np.array([[perm(power, order) for power in range(6)] for order in range(3)])
+_POWERS = (np.arange(6) - np.arange(3)[:, None]).clip(0)
+
+
+def _hermite(orders: int) -> Array:
+    """From the start, the rise, and each derivative at both ends, to the polynomial's powers."""
+    size = 2 * orders
+    conditions = [_FACTORS[k] * end ** _POWERS[k] for k in range(orders) for end in (0, 1)]
+    conditions[1] = conditions[1] - conditions[0]
+    return np.vstack(
+        [np.linalg.inv(np.array(conditions)[:, :size]).round(9), np.zeros((6 - size, size))]
+    )
+
+
+_HERMITE = {2 * orders: _hermite(orders) for orders in (1, 2, 3)}
 
 
 @dataclass(frozen=True)
@@ -23,50 +38,38 @@ class Trajectory:
     def duration_s(self) -> float:
         return float(self.times[-1])
 
+    @property
+    def tables(self) -> list[Array]:
+        return [t for t in (self.positions, self.velocities, self.accelerations) if t is not None]
+
     @cached_property
     def polynomials(self) -> Array:
         """[power, segment, joint], in the segment's own time from 0 to 1.
 
         As in ros2_control: linear for positions alone, cubic with velocities, quintic with both.
         """
-        span = np.diff(self.times)[:, None]
-        start, rise = self.positions[:-1], np.diff(self.positions, axis=0)
-        zero = np.zeros_like(rise)
-        if self.velocities is None:
-            return np.stack([start, rise, zero, zero, zero, zero])
-        v0, v1 = self.velocities[:-1] * span, self.velocities[1:] * span
-        if self.accelerations is None:
-            return np.stack([start, v0, 3 * rise - 2 * v0 - v1, v0 + v1 - 2 * rise, zero, zero])
-        a0, a1 = self.accelerations[:-1] * span**2, self.accelerations[1:] * span**2
-        return np.stack(
-            [
-                start,
-                v0,
-                a0 / 2,
-                10 * rise - 6 * v0 - 4 * v1 - 1.5 * a0 + 0.5 * a1,
-                -15 * rise + 8 * v0 + 7 * v1 + 1.5 * a0 - a1,
-                6 * rise - 3 * v0 - 3 * v1 - 0.5 * a0 + 0.5 * a1,
-            ]
-        )
+        span = (self.times[1:] - self.times[:-1])[:, None]
+        # From each segment's start, so that a short one far from zero loses no precision.
+        start, rise = self.positions[:-1], self.positions[1:] - self.positions[:-1]
+        ends = [start, rise]
+        for order, table in enumerate(self.tables[1:], 1):
+            ends += [table[:-1] * span**order, table[1:] * span**order]
+        flat: Array = _HERMITE[len(ends)] @ np.reshape(ends, (len(ends), -1))
+        return flat.reshape(6, *rise.shape)
 
     def at(self, times: Array, derivative: int = 0) -> Array:
         """Positions, or a derivative of them, at times within the trajectory."""
         segment = np.searchsorted(self.times[1:-1], times, side="right")
         span = (self.times[segment + 1] - self.times[segment])[:, None]
         share = (times - self.times[segment])[:, None] / span
-        value: Array = np.zeros((len(times), self.positions.shape[1]))
-        for power in range(5, derivative - 1, -1):
-            value = value * share + perm(power, derivative) * self.polynomials[power, segment]
-        return value / span**derivative
+        weights = _FACTORS[derivative] * share ** _POWERS[derivative] / span**derivative
+        values: Array = np.einsum("tp,ptj->tj", weights, self.polynomials[:, segment])
+        return values
 
     def slowed(self, factor: float) -> "Trajectory":
         """The same path, taking `factor` times as long."""
-        return Trajectory(
-            self.times * factor,
-            self.positions,
-            None if self.velocities is None else self.velocities / factor,
-            None if self.accelerations is None else self.accelerations / factor**2,
-        )
+        tables = (table / factor**order for order, table in enumerate(self.tables))
+        return Trajectory(self.times * factor, *tables)
 
     def divided(self, pieces: NDArray[np.int_]) -> "Trajectory":
         """The same curve, with each segment cut into that many."""
@@ -77,10 +80,9 @@ class Trajectory:
         times = np.interp(places, np.arange(len(self.times)), self.times)
         times[-1] = self.times[-1]
         tables = []
-        for order, given in enumerate((self.positions, self.velocities, self.accelerations)):
-            if given is not None:
-                tables.append(self.at(times, order))
-                tables[-1][-1] = given[-1]  # exactly: a last velocity of even 1e-6 is rejected
+        for order, given in enumerate(self.tables):
+            tables.append(self.at(times, order))
+            tables[-1][-1] = given[-1]  # exactly: a last velocity of even 1e-6 is rejected
         return Trajectory(times, *tables)
 
     def at_most(self, spacing_s: float) -> "Trajectory":
@@ -101,12 +103,10 @@ class Trajectory:
         return np.maximum(-low, high)
 
     def columns(self, which: slice) -> "Trajectory":
-        return Trajectory(
-            self.times,
-            self.positions[:, which],
-            None if self.velocities is None else self.velocities[:, which],
-            None if self.accelerations is None else self.accelerations[:, which],
-        )
+        return Trajectory(self.times, *(table[:, which] for table in self.tables))
+
+    def rows(self, which: NDArray[np.bool_]) -> "Trajectory":
+        return Trajectory(self.times[which], *(table[which] for table in self.tables))
 
 
 @cache
