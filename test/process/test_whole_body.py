@@ -128,7 +128,11 @@ def test_a_long_trajectory_is_followed_there_and_back(live):
 
 
 def test_heavy_planning_fails_no_heartbeat_and_holds_up_no_stop(live):
-    body, answers, ending = json.dumps({"trajectories": swaying(20_000, 20)}), [], threading.Event()
+    body, answers, ending = (
+        json.dumps({"trajectories": {"right": swaying(20_000, 20)["right"]}}),
+        [],
+        threading.Event(),
+    )
 
     def flood():
         client = Connection(live.agent.url, live.agent.token)
@@ -136,12 +140,12 @@ def test_heavy_planning_fails_no_heartbeat_and_holds_up_no_stop(live):
             with suppress(Refusal):  # the planner may be too busy
                 answers.append(client.request("POST", "/v1/tools/follow_trajectory", content=body))
 
-    live.in_mid_motion(speed=0.1)
+    live.in_mid_motion({"left": OUT["left"]}, speed=0.1)
     threads = [threading.Thread(target=flood) for _ in range(4)]
     for thread in threads:
         thread.start()
     try:
-        until(lambda: len(answers) >= 6 or live.status()["stopped"], 60)
+        until(lambda: len(answers) >= 20 or live.status()["stopped"], 60)
         assert not live.status()["stopped"]
         live.agent.tool("trigger_emergency_stop")
         live.halted()
