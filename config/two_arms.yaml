@@ -20,7 +20,13 @@ arms:
     poses:
       home: [0.0, 0.0, 1.5708, 0.0, 1.5708, 0.0]
       rest: [0.0, -1.0, 2.4, 0.0, 1.7, 0.0]
+tools:
+  find_block:  # a detector, as a tool; the sim plays the detector
+    class: read
+    topic: /detector/block
+    type: geometry_msgs/PoseStamped
+    description: Where the 3 cm block is, in metres in the root frame.
 sim:
   parallel_grippers: [right]
   objects:
-    - {center: [0.3, 0.2, 0.015], stall_at: 0.015}  # a 3 cm block
+    - {center: [0.3, 0.2, 0.015], stall_at: 0.015, topic: /detector/block}  # a 3 cm block

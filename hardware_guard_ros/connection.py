@@ -1,12 +1,17 @@
 """HTTP to a gateway, with its refusals as exceptions."""
 
+import json
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 
 from hardware_guard_ros.errors import Refusal, Unanswered
 
 DEFAULT_URL = "http://127.0.0.1:8750"
+ACCESS_HEADER = "Hardware-Guard-Access"
+TOKEN_VARIABLE = "HARDWARE_GUARD_TOKEN"
 TIMEOUT_S = 60.0  # wait_for_result answers within 50
 
 
@@ -22,7 +27,8 @@ class Connection:
         self._http.close()
 
     def tool(self, name: str, /, **arguments: Any) -> dict[str, Any]:
-        return self.request("POST", f"/v1/tools/{name}", json=arguments)
+        body = json.dumps(arguments, default=_plain)  # NaN too: the gateway names its argument
+        return self.request("POST", f"/v1/tools/{quote(name, safe='')}", content=body)
 
     def sign_in(self, name: str, password: str) -> None:
         body = {"name": name, "password": password}
@@ -36,17 +42,27 @@ class Connection:
         return self.request("POST", path, json={"digest": request["digest"]})
 
     def request(self, method: str, path: str, **body: Any) -> dict[str, Any]:
-        headers = {b"Authorization": f"Bearer {self.token}".encode()} if self.token else {}
-        try:
-            response = self._http.request(method, self.url + path, headers=headers, **body)
-        except httpx.LocalProtocolError as error:  # its text would quote the token
-            raise Unanswered("the token holds characters that no token has") from error
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unanswered(f"no answer from the gateway at {self.url}: {error}") from error
-        kind = response.headers.get("content-type")
-        if kind == "application/problem+json":
-            problem = response.json()
-            raise Refusal(problem["code"], problem["detail"], problem["audit_seq"])
-        if kind != "application/json" or response.is_error:
+        response = self.send(method, path, {}, **body)
+        if response.headers.get("content-type") != "application/json" or response.is_error:
             raise Unanswered(f"{self.url} answered {response.status_code}, not as a gateway does")
         return dict(response.json())
+
+    def send(self, method: str, path: str, headers: dict[str, str], **body: Any) -> httpx.Response:
+        bearer = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        try:
+            response = self._http.request(method, self.url + path, headers=headers | bearer, **body)
+        except (httpx.LocalProtocolError, UnicodeError):  # their text would quote it
+            raise Refusal("unauthorized", "The token holds characters that no token has.") from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise Unanswered(f"no answer from the gateway at {self.url}: {error}") from error
+        if response.headers.get("content-type") == "application/problem+json":
+            problem = response.json()
+            raise Refusal(problem["code"], problem["detail"], problem["audit_seq"])
+        return response
+
+
+def _plain(value: Any) -> Any:
+    """numpy's arrays and numbers, and mappings and sequences of other types."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else list(value)

@@ -30,6 +30,8 @@ Code = Literal[
 class GuardError(Exception):
     """The root of every error that the package raises on purpose."""
 
+    code: str
+
 
 class Refusal(GuardError):
     """A call that is not carried out. `detail` tells the caller what to do next."""
@@ -44,9 +46,13 @@ class Refusal(GuardError):
 class Unanswered(GuardError):
     """No gateway answered, so whether the call was carried out is unknown."""
 
+    code = "unanswered"
+
 
 class SetupError(GuardError):
     """A config, file or environment that cannot be used. The message names cause and cure."""
+
+    code = "setup"
 
 
 def quoted(text: object) -> str:

@@ -25,7 +25,6 @@ from hardware_guard_ros.motion.planner import Planner
 from hardware_guard_ros.motion.robot import Robot
 from hardware_guard_ros.ros.node import robot_description, ros_node
 from hardware_guard_ros.ros.stop_inputs import reader
-from hardware_guard_ros.web import app
 
 SENTINEL_S = 5.0
 FAREWELL_S = 2.0
@@ -66,8 +65,10 @@ async def _serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, ending.set)
     gateway = Gateway(node, planner)
-    server = _http_server(gateway, config.http)
     keeper = Keeper(gateway.sentinels.post, config_path, ros_args)
+    if config_path:
+        keeper.keep([], time.monotonic())  # it starts up while the web stack is imported
+    server = _http_server(gateway, config.http)
     # A full collection over every imported module would pause a stop for tens of milliseconds.
     gc.freeze()
     gc.set_threshold(GC_OBJECTS)
@@ -76,6 +77,7 @@ async def _serve(
     # The sentinel may hold a stop, and no status should be given before that is known.
     if not await gateway.until(lambda: gateway.sentinels.beats or ending.is_set(), SENTINEL_S):
         log.error("no sentinel is heard; `hardware-guard sentinel CONFIG` shows why")
+    await gateway.until(lambda: gateway.devices.tried or ending.is_set(), SENTINEL_S)
     serving = asyncio.create_task(server.serve([listener]))
     serving.add_done_callback(lambda _: ending.set())
     log.info("serving %s with live mode %s", config.http.url, "ON" if config.allow_live else "off")
@@ -114,11 +116,13 @@ async def _dismiss(gateway: Gateway, keeper: Keeper) -> None:
 
 
 def _http_server(gateway: Gateway, http: Http) -> uvicorn.Server:
+    from hardware_guard_ros.web import app
+
     settings = uvicorn.Config(
         app.create(gateway),
         http="httptools",
         ws="none",
-        lifespan="off",
+        lifespan="on",
         log_config=None,
         log_level="error",
         access_log=False,

@@ -38,7 +38,7 @@ class Sentinel:
             raise SetupError("a sentinel for these arms is already running on this machine")
         self._feed = JointFeed(node, config)
         self._brake = Brake(pump, config, self._servers, self._feed)
-        self._arms = frozenset(config.arms)
+        self._arms = config.devices.union(config.arms)
         timeout_s = config.watch.heartbeat_s
         self._vigil = vigil.Vigil(secrets.token_hex(4), config.allow_live, timeout_s)
         self._heartbeat = Heartbeat(
@@ -90,6 +90,7 @@ class Sentinel:
         if state.braking != bool(self._brake.arms):
             self._brake.hold(self._arms if state.braking else frozenset())
         reaches = frozenset(server.name for server in self._servers if server.reachable)
+        halts = {name for name, client in self._brake.services.items() if client.service_is_ready()}
         if state.braking:
             self._brake.repeat(now)
             self._brake.call_on_stop()
@@ -105,7 +106,7 @@ class Sentinel:
             frozenset(state.gateways),
             state.owner,
             state.session_id,
-            reaches,
+            reaches | halts,
             {each.topic: each.state for each in self._inputs},
         )
         self._heartbeat.say(beat, now)
@@ -118,7 +119,9 @@ class Sentinel:
         return not (
             any(each.moving for each in series)
             or any(server.executing and not server.gripper for server in self._servers)
-            or any(now - self._feed.heard_at(a) > self._config.watch.stale_s for a in self._arms)
+            or any(
+                now - self._feed.heard_at(a) > self._config.watch.stale_s for a in self._config.arms
+            )
         )
 
 

@@ -1,5 +1,6 @@
 """How a request is put to a person at a terminal. Nothing that an agent wrote is markup."""
 
+import json
 import sys
 import termios
 from typing import Any
@@ -28,6 +29,10 @@ def show_request(console: Console, request: dict[str, Any]) -> None:
             steps = enumerate(plan["steps"], 1)
             lines += [f"{i:3}. {step['does']} ({step['duration_s']:.1f} s)" for i, step in steps]
         lines += plan["notes"]
+    if request["arguments"]:
+        lines.append(f"With the agent's arguments: {json.dumps(request['arguments'])}")
+    if request["warning"]:
+        lines.append(f"WARNING: {request['warning']}")
     if request["checklist"]:
         lines += ["By approving, you confirm:", *(f"  - {item}" for item in request["checklist"])]
     shown = Text("\n").join([body, *map(Text, lines)])

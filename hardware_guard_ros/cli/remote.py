@@ -16,7 +16,6 @@ from hardware_guard_ros.errors import GuardError, Refusal, SetupError, printable
 if TYPE_CHECKING:
     from hardware_guard_ros.connection import Connection
 
-TOKEN_VARIABLE = "HARDWARE_GUARD_TOKEN"
 STOP_TIMEOUT_S = 3.0
 POLL_S = 0.1
 app = typer.Typer()
@@ -25,16 +24,16 @@ Operator = Annotated[
 ]
 
 
-def _connect(url: str | None, config: Path | None, timeout_s: float = 60.0) -> "Connection":
-    from hardware_guard_ros.connection import DEFAULT_URL, Connection
+def connect(url: str | None, config: Path | None, timeout_s: float = 60.0) -> "Connection":
+    from hardware_guard_ros.connection import DEFAULT_URL, TOKEN_VARIABLE, Connection
 
     url = url or (load(config).http.url if config else DEFAULT_URL)
     return Connection(url, os.environ.get(TOKEN_VARIABLE, "").strip(), timeout_s)
 
 
-def _with_token(gateway: "Connection") -> "Connection":
+def with_token(gateway: "Connection") -> "Connection":
     if not gateway.token:
-        raise SetupError(f"set {TOKEN_VARIABLE} to a token from `hardware-guard agent add`")
+        raise SetupError("set HARDWARE_GUARD_TOKEN to a token from `hardware-guard agent add`")
     return gateway
 
 
@@ -51,7 +50,7 @@ def call(
     config: MaybeConfig = None,
 ) -> None:
     """Call a tool as the agent whose token is in HARDWARE_GUARD_TOKEN, and print its JSON."""
-    gateway = _with_token(_connect(url, config))
+    gateway = with_token(connect(url, config))
     body = sys.stdin.buffer.read() if arguments == "-" else os.fsencode(arguments)
     path = f"/v1/tools/{quote(os.fsencode(tool), safe='')}"
     result = gateway.request("POST", path, content=body.removeprefix(b"\xef\xbb\xbf"))
@@ -71,7 +70,7 @@ def stop(
 ) -> None:
     """Stop every arm. On the gateway's machine it needs no token."""
     try:
-        gateway = _connect(url, config, STOP_TIMEOUT_S)
+        gateway = connect(url, config, STOP_TIMEOUT_S)
         result = gateway.request("POST", "/v1/stop", content=json.dumps({"reason": reason}))
     except GuardError as error:
         raise SetupError(f"NOT STOPPED, use the hardwired stop: {error}") from error
@@ -85,7 +84,7 @@ def status(
     config: MaybeConfig = None,
 ) -> None:
     """Show the stop, the session and the arms. It needs a token in HARDWARE_GUARD_TOKEN."""
-    found = _with_token(_connect(url, config)).tool("hardware_guard_status")
+    found = with_token(connect(url, config)).tool("hardware_guard_status")
     print(json.dumps(found, indent=2) if as_json else _status_text(found))
 
 
@@ -104,7 +103,7 @@ def approve(
 
     from hardware_guard_ros import terminal
 
-    gateway, console = _connect(url, config), Console()
+    gateway, console = connect(url, config), Console()
     gateway.sign_in(name, password(password_stdin))
 
     def answer(request: dict[str, Any]) -> None:
@@ -140,7 +139,7 @@ def reset(
     """As an operator, read the stop and reset it."""
     from hardware_guard_ros import terminal
 
-    gateway = _connect(url, config)
+    gateway = connect(url, config)
     gateway.sign_in(name, password(password_stdin))
     found = gateway.tool("hardware_guard_status")
     print(_status_text(found))

@@ -102,6 +102,7 @@ def _write_config(folder: Path, namespace: str) -> Path:
     config["allow_live"] = True
     config["robot"]["urdf"] = str(HERE / "two_arms.urdf")
     config["joint_states"] = [f"{namespace}/joint_states"]
+    del config["tools"], config["sim"]["objects"][0]["topic"]
     config["sim"]["start"] = dict.fromkeys(config["arms"], "rest")
     config["limits"] = {"approval_s": 600, "session_s": 1800}  # time to read
     for arm in config["arms"].values():

@@ -8,7 +8,7 @@ import numpy as np
 
 from hardware_guard_ros.motion.bodies import Bodies
 from hardware_guard_ros.motion.plan import Grasp, Held, Motion, Move
-from hardware_guard_ros.motion.tracking import Straying, Tracker
+from hardware_guard_ros.motion.tracking import Straying, Tracker, too_fast
 from hardware_guard_ros.ros import goals
 from hardware_guard_ros.ros.actions import SURVEY_S, action_servers
 from hardware_guard_ros.ros.brake import Brake
@@ -36,7 +36,11 @@ class Arms:
         self.feed = JointFeed(pump.node, config, wrapping)
         self.servers = action_servers(pump, config)
         self.brake = Brake(pump, config, self.servers, self.feed)
-        self._controllers = {(s.arm, s.gripper): Controller(pump, s, emit) for s in self.servers}
+        self._controllers = {
+            (s.arm, s.gripper): Controller(pump, s, emit)
+            for s in self.servers
+            if s.arm in config.arms
+        }
         self._trackers: dict[str, tuple[str, Tracker]] = {}
         self._surveyed_at = 0.0
 
@@ -77,6 +81,11 @@ class Arms:
                 controller.survey()
         return {arm: self._facts(arm, state, now) for arm in self._watch}
 
+    def _past_allowed_speed(self, name: str) -> str | None:
+        arm = self._robot.arms[name]
+        joint = too_fast(self.feed.arms[name].speeds(SPEED_OVER_S), arm.velocity)
+        return None if joint is None else arm.names[joint]
+
     def _facts(self, arm: str, state: State, now: float) -> ArmFacts:
         joints, finger = self.feed.arms[arm], self.feed.fingers.get(arm)
         controller = self._controllers[arm, False]
@@ -92,6 +101,8 @@ class Arms:
             if arm in self._wrenches
             else None,
         )
+        if any(request.use and request.arms for request in state.motions()):
+            return replace(facts, too_fast=self._past_allowed_speed(arm))
         if arm not in self._trackers:
             return facts
         goal_id, tracker = self._trackers[arm]
@@ -99,9 +110,7 @@ class Arms:
             del self._trackers[arm]
             return facts
         place = tracker.locate(joints.positions, joints.speeds(SPEED_OVER_S))
-        too_fast = None if place.too_fast is None else self._robot.arms[arm].names[place.too_fast]
+        hasty = None if place.too_fast is None else self._robot.arms[arm].names[place.too_fast]
         stamp_s = joints.samples[-1].stamp_s
-        track = Track(
-            goal_id, place.earliest_s, place.latest_s, place.off_path_m, too_fast, stamp_s
-        )
+        track = Track(goal_id, place.earliest_s, place.latest_s, place.off_path_m, hasty, stamp_s)
         return replace(facts, track=track)

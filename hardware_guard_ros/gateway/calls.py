@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from hardware_guard_ros.audit.redact import redact, scrub
 from hardware_guard_ros.errors import Refusal, choices, quoted
@@ -19,11 +19,12 @@ from hardware_guard_ros.rules.events import StopNow
 from hardware_guard_ros.rules.facts import Caller
 from hardware_guard_ros.rules.rate import RateLimit
 from hardware_guard_ros.tools import arguments, results
-from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, parse, read_json
-from hardware_guard_ros.tools.table import STOP_TOOL, TOOLS
+from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES
+from hardware_guard_ros.tools.table import STOP_TOOL, Tool
 
-# Given a limit in bytes, gives the call's arguments as JSON, or raises a Refusal.
-Reader = Callable[[int], Awaitable[bytes]]
+# Given a limit in bytes, gives the call's arguments and their size, or raises a Refusal.
+Reader = Callable[[int], Awaitable[tuple[Any, int]]]
+Made = TypeVar("Made")
 RECORDED_STOP_CALLS_PER_MINUTE = 600
 MAX_REASONS = 8
 MAX_REASON = 300
@@ -38,9 +39,10 @@ class Calls:
         self._rate = RateLimit(gateway.config.limits.calls_per_minute)
         self._recorded_stops = RateLimit(RECORDED_STOP_CALLS_PER_MINUTE)
 
-    def identify(self, token: str | None) -> Caller:
+    def identify(self, token: str | None, at_most: str | None = None) -> Caller:
+        """A client may ask to be held to less than its token's access."""
         if caller := token and self._gateway.credentials.identify(token, time.monotonic()):
-            return caller
+            return permits.lowered(caller, at_most) if at_most else caller
         self._gateway.audit.count("unauthenticated call", "anyone")
         raise Refusal(
             "unauthorized",
@@ -65,10 +67,26 @@ class Calls:
                 f"The limit is {self._rate.per_minute} calls a minute. Wait {wait_s:.0f} s.",
             )
 
+    @property
+    def tools(self) -> dict[str, Tool]:
+        return self._gateway.devices.table
+
+    def shown_to(self, caller: Caller | None) -> list[Tool]:
+        return [
+            t for t in self.tools.values() if not caller or permits.may_call(caller, t.least_risk)
+        ]
+
+    async def in_turn(self, size: int, work: Callable[[], Made]) -> Made:
+        """Reading a large body holds the interpreter, so the loop gets a whole turn after each."""
+        if size <= MAX_BODY_BYTES:
+            return work()
+        async with self._bulky:
+            return await self._planning.aside(work)
+
     async def call(self, caller: Caller, name: str, read: Reader) -> results.Result:
         if name == STOP_TOOL:
             return await self.stop(caller.who, read)
-        tool, began = TOOLS.get(name), time.monotonic()
+        tool, began = self.tools.get(name), time.monotonic()
         call = Call(caller, name if tool else "unknown", tool.least_risk if tool else None)
         if call.risk != "stop":
             self._within_rate(caller)
@@ -77,20 +95,13 @@ class Calls:
         try:
             if tool is None:
                 call.given = {"tool": name}
-                raise Refusal("unknown_tool", f"No tool is {quoted(name)}: {choices(name, TOOLS)}")
+                raise Refusal(
+                    "unknown_tool", f"No tool is {quoted(name)}: {choices(name, self.tools)}"
+                )
             may_be_large = permits.may_call(caller, tool.least_risk)
-            body = await read(tool.max_body_bytes if may_be_large else MAX_BODY_BYTES)
-            if len(body) > MAX_BODY_BYTES:
-                # Each of these holds the interpreter, so the loop gets a whole turn after each.
-                async with self._bulky:
-                    call.given = await self._planning.aside(partial(read_json, body))
-                    call.arguments = await self._planning.aside(
-                        partial(parse, tool.arguments, call.given)
-                    )
-            else:
-                call.given = read_json(body)
-                call.arguments = parse(tool.arguments, call.given)
-            if isinstance(call.arguments, arguments.Moving) and call.arguments.apply:
+            call.given, size = await read(tool.max_body_bytes if may_be_large else MAX_BODY_BYTES)
+            call.arguments = await self.in_turn(size, partial(tool.parse, call.given))
+            if isinstance(call.arguments, arguments.Applying) and call.arguments.apply:
                 call.risk = "motion"
             permits.access(caller, call.risk or "motion")
             result = await self._handlers.handle(call)
@@ -111,7 +122,7 @@ class Calls:
         assert gateway.state.stop
         result = results.Stopped(stop_id=gateway.state.stop.id)
         try:
-            given = read_json(await read(MAX_BODY_BYTES))
+            given, _ = await read(MAX_BODY_BYTES)
         except Refusal as refusal:
             given = {"unreadable": refusal.detail}
         reason = given.get("reason") if isinstance(given, dict) else None

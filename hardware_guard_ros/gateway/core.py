@@ -19,6 +19,7 @@ from hardware_guard_ros.audit.writer import AuditLog
 from hardware_guard_ros.credentials import Credentials
 from hardware_guard_ros.errors import Refusal
 from hardware_guard_ros.gateway.arms import Arms
+from hardware_guard_ros.gateway.devices import Devices
 from hardware_guard_ros.gateway.holdings import Holdings
 from hardware_guard_ros.gateway.ledger import Ledger
 from hardware_guard_ros.gateway.metrics import Metrics
@@ -49,6 +50,7 @@ class Gateway:
         self._heard: list[events.Event] = []
         self.arms = Arms(self._pump, planner.bodies, self._heard.append)
         self.sentinels = Sentinels(self._pump, self.config, self.arms.servers, self.state.boot_id)
+        self.devices = Devices(self._pump, self.config, self.arms, self._heard.append)
         self._monitor = Monitor(node)
         serve_stop(self._pump, lambda cause: self.dispatch(events.StopNow(cause, "ros")))
         self.credentials = Credentials(self.config.state_dir)
@@ -81,6 +83,7 @@ class Gateway:
         except OSError as error:
             log.error("cannot write in %s: %s", self.config.state_dir, error.strerror)
             synced = False
+        self.devices.start()
         self.dispatch(events.Started(synced, found.before))
         self._tick()
 
@@ -90,6 +93,7 @@ class Gateway:
         settled = await self.until(
             lambda: not (stop := self.state.stop) or stop.confirmed or not stop.brakes, HALT_S
         )
+        await self.devices.close()
         if self._timer:
             self._timer.cancel()
         self.audit.summarise()
@@ -124,7 +128,10 @@ class Gateway:
         self._pump.turn()
         now = time.monotonic()
         arms = self.arms.observe(self.state, now)
-        self.dispatch(events.Observed(World(arms, self.sentinels.observe(now), self.audit.fault)))
+        ready = self.devices.observe(self.sentinels.beats.values(), now)
+        self.dispatch(
+            events.Observed(World(arms, self.sentinels.observe(now), self.audit.fault, ready))
+        )
         while self._heard:
             self.dispatch(self._heard.pop(0))
 
@@ -187,6 +194,11 @@ class Gateway:
         match effect:
             case effects.Brake(arms):
                 self.arms.brake.hold(arms)
+                self.devices.hold(arms, stopped=self.state.stop is not None)
+            case effects.Send(goal) if goal.arm in self.state.policy.devices:
+                entry = self.ledger.entries[goal.request_id]
+                entry.sent = True
+                self.devices.send(goal.id, entry)
             case effects.Send(goal, index):
                 entry = self.ledger.entries[goal.request_id]
                 assert entry.motion
@@ -245,4 +257,5 @@ def _policy(robot: Robot) -> Policy:
         config.limits.approval_s,
         config.limits.motions_per_minute,
         config.watch.heartbeat_s,
+        config.devices,
     )

@@ -17,7 +17,7 @@ from hardware_guard_ros.gateway.planning import Planning
 from hardware_guard_ros.gateway.views import Views
 from hardware_guard_ros.rules import events, permits
 from hardware_guard_ros.rules.effects import Changed
-from hardware_guard_ros.rules.facts import Caller, Risk
+from hardware_guard_ros.rules.facts import Caller, Plan, Risk
 from hardware_guard_ros.rules.running import HALT_S
 from hardware_guard_ros.tools import arguments as takes
 from hardware_guard_ros.tools import results
@@ -49,6 +49,8 @@ class Handlers:
     async def handle(self, call: Call) -> results.Result:
         gateway, given = self._gateway, call.arguments
         match call.tool, given:
+            case _, takes.Custom() if not given.apply:
+                return await gateway.devices.answer(call.tool, given.values)
             case "hardware_guard_status", _:
                 return self._views.status()
             case "list_devices", _:
@@ -113,6 +115,15 @@ class Handlers:
             event = events.AskReset(caller, given.stop_id, digest)
             causes = gateway.state.stop.causes if gateway.state.stop else ()
             summary = f"Reset the stop: {'; '.join(causes)}."
+        elif isinstance(given, takes.Custom):
+            step = gateway.devices.step(call.tool)
+            call.arms = step.arms
+            gateway.poll()
+            assumes = {arm: gateway.state.world.arms[arm].positions for arm in step.arms}
+            event = events.AskMotion(caller, given.confirmed, Plan(digest, (step,), assumes))
+            summary = f"Call {call.tool}, which may move the {step.receivers[0]}."
+            if step.arms:
+                summary = f"Call {call.tool}, which may move {' and '.join(step.arms)}."
         else:
             assert isinstance(given, takes.Moving)
             asks = given.asks()
@@ -127,6 +138,8 @@ class Handlers:
             -1
         ].request
         entry = Entry(request, call.tool, summary, given.reason, given.idempotency_key, digest)
+        if isinstance(given, takes.Custom):
+            entry.values = given.values
         if planned:
             entry.plan, entry.motion, entry.messages = (
                 planned.view,

@@ -21,6 +21,8 @@ class Entry:
     key: str | None
     arguments_digest: str
     sent: bool = False
+    values: dict[str, Any] | None = None  # the arguments and answer of one of the user's own tools
+    result: Any = None
     plan: PlanView | None = None
     motion: Motion | None = None
     messages: dict[tuple[int, str], Any] = field(default_factory=dict)  # by step and arm

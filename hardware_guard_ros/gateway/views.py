@@ -15,6 +15,7 @@ from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.state import Request
 from hardware_guard_ros.tools import results
 
+UNCHECKED = "This tool moves the arms by itself. Its path is NOT checked, and is not watched."
 CHECKLIST = [
     "The hardwired emergency stop is within reach.",
     "The robot is secured.",
@@ -140,6 +141,7 @@ class Views:
             expires_in_s=round(request.lapses_at - time.monotonic(), 1) if waiting else None,
             progress=self._progress(request) if state == "running" else None,
             plan=entry.plan,
+            result=entry.result,
         )
 
     def waiting(self) -> results.WaitingList:
@@ -152,6 +154,8 @@ class Views:
                     digest=entry.request.digest,
                     summary=entry.summary,
                     checklist=CHECKLIST if entry.request.kind == "open" else [],
+                    warning=UNCHECKED if entry.request.use and entry.request.arms else None,
+                    arguments=entry.values,
                     agent_says=entry.agent_says,
                 )
                 for entry in entries
@@ -159,7 +163,7 @@ class Views:
         )
 
     def _progress(self, request: Request) -> float | None:
-        if request.plan is None:
+        if request.plan is None or request.use:
             return None
         durations = [step.duration_s for step in request.plan.steps]
         goals = self._gateway.state.goals.values()

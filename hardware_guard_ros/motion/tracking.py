@@ -25,6 +25,11 @@ class Place(NamedTuple):
     too_fast: int | None  # the joint
 
 
+def too_fast(speeds: Sequence[float], expected: Array) -> int | None:
+    excess = np.array(speeds) - (SPEED_FACTOR * expected + SPEED_NOISE)
+    return int(excess.argmax()) if excess.max() > 0 else None
+
+
 class Straying:
     """How far any point of an arm is, in one posture, from where it is in another."""
 
@@ -91,12 +96,11 @@ class Tracker:
         start, end = self._positions[corner], self._positions[corner + 1]
         around = self._segments(self._earliest_s - AROUND_S, self._latest_s + AROUND_S)
         planned = self._speeds[around.start : around.stop + 1].max(axis=0)
-        excess = np.array(speeds) - (SPEED_FACTOR * planned + SPEED_NOISE)
         return Place(
             self._earliest_s,
             max(self._latest_s, self._earliest_s),
             self._straying.between(q, start + shares[best] * (end - start), self._held),
-            int(excess.argmax()) if excess.max() > 0 else None,
+            too_fast(speeds, planned),
         )
 
     def _segments(self, from_s: float, to_s: float) -> slice:

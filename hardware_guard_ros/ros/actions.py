@@ -7,6 +7,7 @@ from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 
 from hardware_guard_ros.config import Config
+from hardware_guard_ros.config.tools import RosTool
 from hardware_guard_ros.ros.node import Pump, publishers, qos
 
 ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
@@ -17,7 +18,7 @@ _CANCEL_ALL = CancelGoal.Request()  # a zero id and stamp
 class ActionServer:
     def __init__(self, pump: Pump, name: str, arm: str, gripper: bool) -> None:
         self.name: str = pump.node.resolve_topic_name(name)
-        self.arm, self.gripper = arm, gripper
+        self.arm, self.gripper = arm, gripper  # or a device, of one of the user's own tools
         self.reachable = False
         self.instances: frozenset[bytes] = frozenset()
         self.type_name = ""
@@ -55,6 +56,9 @@ class ActionServer:
 def action_servers(pump: Pump, config: Config) -> list[ActionServer]:
     """Arms before grippers: that is the order in which they are cancelled."""
     arms = config.arms.items()
-    return [ActionServer(pump, arm.action, name, False) for name, arm in arms] + [
-        ActionServer(pump, arm.gripper.action, name, True) for name, arm in arms if arm.gripper
+    tools = [(name, tool) for name, tool in config.tools.items() if isinstance(tool, RosTool)]
+    return [
+        *(ActionServer(pump, arm.action, name, False) for name, arm in arms),
+        *(ActionServer(pump, t.action, config.device_of(n), False) for n, t in tools if t.action),
+        *(ActionServer(pump, arm.gripper.action, name, True) for name, arm in arms if arm.gripper),
     ]

@@ -26,7 +26,9 @@ class Brake:
         self.arms: frozenset[str] = frozenset()
         self._pump, self._servers, self._feed = pump, servers, feed
         self._stale_s = {arm: config.watch_of(arm).stale_s for arm in config.arms}
-        self._on_stop = [pump.client(Trigger, name) for name in config.on_stop]
+        halts = [tool.halt for tool in config.tools.values() if tool.halt]
+        self.services = {name: pump.client(Trigger, name) for name in (*config.on_stop, *halts)}
+        self._on_stop = list(self.services.values())
         self._uncalled = list(self._on_stop)
         self._cancelled_at = 0.0
         for server in servers:
@@ -50,7 +52,10 @@ class Brake:
         """Each service once for each time that the brake comes on, as soon as it is there."""
         for client in [each for each in self._uncalled if each.service_is_ready()]:
             self._uncalled.remove(client)
-            self._pump.call(client, Trigger.Request(), partial(_answered, client.srv_name))
+            self.call(client)
+
+    def call(self, client: Any) -> None:
+        self._pump.call(client, Trigger.Request(), partial(_answered, client.srv_name))
 
     def _goal_seen(self, server: ActionServer) -> None:
         if self.arms and server.executing:
@@ -70,4 +75,4 @@ class Brake:
 
 def _answered(service: str, response: Any) -> None:
     if not response.success:
-        log.error("on_stop service %s failed: %r", service, response.message)
+        log.error("halt service %s failed: %r", service, response.message)

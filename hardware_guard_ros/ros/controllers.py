@@ -32,7 +32,10 @@ class _Sent:
 class Controller:
     """One action server. It skips rclpy's ActionClient, which decodes every feedback message."""
 
-    def __init__(self, pump: Pump, server: ActionServer, emit: Callable[[Event], None]) -> None:
+    def __init__(
+        self, pump: Pump, server: ActionServer, emit: Callable[[Event], None], kind: Any = None
+    ) -> None:
+        """`kind` is the action's type. Left out, it is learnt from the graph."""
         self.server = server
         self.kind: Any = None
         self.ready = False
@@ -42,6 +45,10 @@ class Controller:
         self._clients: dict[Any, tuple[Any, Any]] = {}
         self._sent: dict[bytes, _Sent] = {}
         self._known: deque[bytes] = deque(maxlen=256)  # ours, or reported as foreign
+        self.last_result: Any = None
+        self._fixed = kind is not None
+        if self._fixed:
+            self._connect(kind)
         server.listeners.append(self._statuses)
 
     def send(self, goal_id: str, goal: Any) -> None:
@@ -54,7 +61,7 @@ class Controller:
     def survey(self) -> None:
         server = self.server
         server.survey()
-        if server.type_name and server.type_name != self._type_name:
+        if server.type_name and server.type_name != self._type_name and not self._fixed:
             self._learn(server.type_name)
         clients = self._clients.get(self.kind)
         there = server.reachable and clients and all(c.service_is_ready() for c in clients)
@@ -75,7 +82,12 @@ class Controller:
             log.error(
                 "%s has feedback of type %r, which is not spoken", self.server.name, type_name
             )
-        elif self.kind not in self._clients:
+        else:
+            self._connect(self.kind)
+
+    def _connect(self, kind: Any) -> None:
+        self.kind = kind
+        if kind not in self._clients:
             prefix, services = f"{self.server.name}/_action", self.kind.Impl
             self._clients[self.kind] = (
                 self._pump.client(services.SendGoalService, f"{prefix}/send_goal"),
@@ -86,7 +98,11 @@ class Controller:
         if response.accepted:
             self._accepted(key)
         else:
-            self._end(key, "rejected", "is it active, and are these all its joints?")
+            self._end(
+                key,
+                "rejected",
+                "" if self._fixed else "is it active, and are these all its joints?",
+            )
 
     def _accepted(self, key: bytes) -> None:
         sent = self._sent.get(key)
@@ -100,7 +116,10 @@ class Controller:
         if response.status == GoalStatus.STATUS_UNKNOWN:
             self._end(key, "lost")
         else:
-            self._end(key, *goals.outcome(response.status, response.result))
+            self.last_result = response.result
+            self._end(
+                key, *goals.outcome(response.status, None if self._fixed else response.result)
+            )
 
     def _statuses(self, server: ActionServer) -> None:
         for key, status in server.statuses.items():
@@ -109,7 +128,7 @@ class Controller:
                 # A goal that is cancelled just as it ends can stay in this state for good.
                 if status == GoalStatus.STATUS_CANCELING:
                     self._end(key, "cancelled")
-            elif status in ACTIVE and key not in self._known:
+            elif status in ACTIVE and key not in self._known and not self._fixed:
                 self._known.append(key)
                 self._emit(ForeignGoal(server.arm))
 

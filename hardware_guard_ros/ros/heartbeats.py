@@ -31,7 +31,8 @@ class Post:
         actions = [server.name for server in servers]
         read = {"allow_live", "joint_states", "stop_inputs", "on_stop", "watch"}
         joints = [(arm.joints, arm.gripper, arm.watch) for arm in config.arms.values()]
-        text = f"{actions}{joints}{config.model_dump_json(include=read)}"
+        halts = [tool.halt for tool in config.tools.values()]
+        text = f"{actions}{joints}{halts}{config.model_dump_json(include=read)}"
         return cls(frozenset(actions), hashlib.sha256(text.encode()).hexdigest()[:16])
 
     def claim(self) -> socket.socket | None:
@@ -62,7 +63,7 @@ class SentinelBeat:
     gateways: frozenset[str]  # those that it hears
     owner: str | None
     session_id: str | None
-    reaches: frozenset[str]  # actions
+    reaches: frozenset[str]  # actions and halt services
     inputs: dict[str, InputState]
 
 

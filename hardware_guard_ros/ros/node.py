@@ -63,9 +63,14 @@ class Pump:
         self._wait_set: Any = None
 
     def subscribe(
-        self, kind: Any, topic: str, profile: Any, heard: Callable[[Any, dict[str, Any]], None]
+        self,
+        kind: Any,
+        topic: str,
+        profile: Any,
+        heard: Callable[[Any, dict[str, Any]], None],
+        raw: bool = False,
     ) -> Any:
-        subscription = self.node.create_subscription(kind, topic, lambda _: None, profile)
+        subscription = self.node.create_subscription(kind, topic, lambda _: None, profile, raw=raw)
         self._subscriptions[subscription], self._wait_set = heard, None
         return subscription
 
@@ -117,7 +122,7 @@ class Pump:
                             break
 
     def _take_message(self, subscription: Any) -> bool:
-        taken = subscription.handle.take_message(subscription.msg_type, False)
+        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
         if taken:
             self._subscriptions[subscription](*taken)
         return bool(taken)

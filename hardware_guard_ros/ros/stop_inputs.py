@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from rclpy.qos import DurabilityPolicy
 
 from hardware_guard_ros.config import ESTOP_TOPIC, Config, StopInput
 from hardware_guard_ros.errors import SetupError, quoted
+from hardware_guard_ros.ros.messages import interface
 from hardware_guard_ros.ros.node import Pump, publishers, qos
 from hardware_guard_ros.rules.facts import InputState
 
@@ -30,11 +30,7 @@ class _Word(NamedTuple):
 
 def reader(spec: StopInput) -> tuple[Any, Callable[[Any], bool]]:
     """The message type, and the test for a stop."""
-    package, name = spec.type.split("/")[0], spec.type.split("/")[-1]
-    try:
-        kind = getattr(import_module(f"{package}.msg"), name)
-    except (ImportError, AttributeError) as error:
-        raise SetupError(f"stop_inputs: {spec.topic}: type {spec.type} is not installed") from error
+    kind = interface(spec.type, "msg", f"stop_inputs: {spec.topic}")
     read = attrgetter(spec.field)
     try:
         blank = read(kind())

@@ -28,9 +28,9 @@ def ask_reset(turn: Turn, ask: AskReset) -> None:
 
 def ask_motion(turn: Turn, ask: AskMotion) -> None:
     state, plan = turn.state, ask.plan
-    permits.motion(state, turn.now, ask.caller, ask.confirmed, plan.arms)
+    permits.motion(state, turn.now, ask.caller, ask.confirmed, plan.arms, plan.use)
     others = state.motions()
-    if any(other.id not in plan.beside for other in others):
+    if plan.arms and any(other.arms and other.id not in plan.beside for other in others):
         raise Refusal("conflict", "Another motion was asked for meanwhile. Ask for this one again.")
     draft = _draft(turn, "motion", ask.caller, plan.digest)
     request = replace(draft, arms=plan.arms, plan=plan, assumes=plan.assumes)

@@ -49,6 +49,7 @@ class Policy:
     approval_s: float
     motions_per_minute: int
     heartbeat_s: float
+    devices: frozenset[str] = frozenset()  # of the user's own tools
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,16 +60,31 @@ class Grip:
 
 
 @dataclass(frozen=True, slots=True)
+class Use:
+    """A call of one of the user's own tools. Its step's duration is its time limit."""
+
+    tool: str
+    device: str
+    arms: tuple[str, ...] = ()  # all of them if it moves any, on a path that is not known
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
-    """Goals that start together: joint targets for some arms, or one gripper command."""
+    """Goals that start together: joint targets for some arms, one gripper command, or one use."""
 
     duration_s: float
     targets: Mapping[str, Positions] = field(default_factory=dict)
     grip: Grip | None = None
+    use: Use | None = None
 
     @property
     def arms(self) -> tuple[str, ...]:
-        return (self.grip.arm,) if self.grip else tuple(self.targets)
+        return self.use.arms if self.use else (self.grip.arm,) if self.grip else tuple(self.targets)
+
+    @property
+    def receivers(self) -> tuple[str, ...]:
+        """Each gets one goal."""
+        return (self.use.device,) if self.use else self.arms
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +99,10 @@ class Plan:
     @property
     def arms(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(arm for step in self.steps for arm in step.arms))
+
+    @property
+    def use(self) -> Use | None:
+        return self.steps[0].use
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +126,7 @@ class ArmFacts:
     finger_moving: bool = False
     controller: bool = False  # every action server of the arm is there
     executing: bool = False  # its trajectory server has an active goal, anyone's
+    too_fast: str | None = None  # a joint past its allowed speed, while its path is not known
     wrench_fault: str | None = None
     track: Track | None = None
 
@@ -129,3 +150,4 @@ class World:
     arms: Mapping[str, ArmFacts]
     sentinels: tuple[SentinelFacts, ...] = ()
     audit_fault: str | None = None
+    ready_tools: frozenset[str] = frozenset()  # the user's own, that can be called and halted

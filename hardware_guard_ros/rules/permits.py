@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from hardware_guard_ros.errors import Refusal, quoted
-from hardware_guard_ros.rules.facts import Access, Caller, Risk, gap
+from hardware_guard_ros.rules.facts import Access, Caller, Risk, Use, gap
 from hardware_guard_ros.rules.state import Request, Session, State
 
 START_TOLERANCE_RAD = 0.01
@@ -21,6 +21,13 @@ def may_call(caller: Caller, risk: Risk) -> bool:
     return risk in _MAY_CALL[caller.access]
 
 
+def lowered(caller: Caller, at_most: str) -> Caller:
+    """A level that is not known is the lowest."""
+    if caller.access == "operator" or at_most == "live":
+        return caller
+    return Caller(caller.name, "plan" if at_most == "plan" and caller.access != "read" else "read")
+
+
 def access(caller: Caller, risk: Risk) -> None:
     if not may_call(caller, risk):
         raise Refusal(
@@ -36,7 +43,12 @@ def operator(caller: Caller) -> None:
 
 
 def motion(
-    state: State, now: float, caller: Caller, confirmed: bool, arms: tuple[str, ...]
+    state: State,
+    now: float,
+    caller: Caller,
+    confirmed: bool,
+    arms: tuple[str, ...],
+    use: Use | None = None,
 ) -> None:
     """Rule 1, up to the plan's own checks. The order is part of the contract."""
     live_mode(state, caller)
@@ -47,10 +59,10 @@ def motion(
         )
     _not_stopped(state)
     session(state, caller.name, arms)
-    _free(state, arms)
+    _free(state, (*arms, use.device) if use else arms)
     _within_rate(state, now)
     audit(state)
-    _ready(state, now)
+    _ready(state, now, use)
 
 
 def sending(state: State, now: float, request: Request) -> None:
@@ -58,7 +70,7 @@ def sending(state: State, now: float, request: Request) -> None:
     _not_stopped(state)
     left_s = session(state, request.agent, request.arms).ends_at - now
     audit(state)
-    _ready(state, now)
+    _ready(state, now, request.use)
     for arm, assumed in request.assumes.items():
         facts = state.world.arms[arm]
         if facts.moving or gap(facts.positions, assumed) > START_TOLERANCE_RAD:
@@ -122,7 +134,8 @@ def reset_blockers(state: State, now: float) -> list[str]:
             found.append(f"arm {arm} is moving")
         if state.open_goals(arm):
             found.append(f"arm {arm}'s controller has not answered for a goal")
-    return found
+    waiting = sorted(device for device in state.policy.devices if state.open_goals(device))
+    return found + [f"the {device} has not answered" for device in waiting]
 
 
 def unready(state: State, now: float, arm: str) -> Refusal | None:
@@ -183,12 +196,16 @@ def _not_stopped(state: State) -> None:
 
 def _free(state: State, arms: tuple[str, ...]) -> None:
     for request in state.motions():
-        if taken := [arm for arm in arms if arm in request.arms]:
+        if taken := [arm for arm in arms if arm in request.taken]:
             raise Refusal(
                 "arm_busy",
-                f"Arm {taken[0]} is taken by request {request.id}. "
+                f"{_named(state, taken[0])} is taken by request {request.id}. "
                 "Call wait_for_result or cancel with it.",
             )
+
+
+def _named(state: State, taken: str) -> str:
+    return f"The {taken}" if taken in state.policy.devices else f"Arm {taken}"
 
 
 def _within_rate(state: State, now: float) -> None:
@@ -208,7 +225,11 @@ def audit(state: State) -> None:
         )
 
 
-def _ready(state: State, now: float) -> None:
+def _ready(state: State, now: float, use: Use | None = None) -> None:
+    if use and use.tool not in state.world.ready_tools:
+        raise Refusal(
+            "controller_unavailable", f"The server of {use.tool}, or what halts it, is not there."
+        )
     for arm in state.policy.arms:
         if refusal := unready(state, now, arm):
             raise refusal

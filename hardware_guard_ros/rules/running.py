@@ -27,11 +27,12 @@ def ended(turn: Turn, event: GoalEnded) -> None:
     request = turn.state.requests.get(goal.request_id)
     if request is None or event.how in ("succeeded", "stalled"):
         return
+    server = goal.arm if request.use else f"controller of arm {goal.arm}"
     if event.how == "lost":
-        stops.latch(turn, f"arm {goal.arm}'s controller lost a goal", "watchdog", fault=True)
+        stops.latch(turn, f"the {server} lost a goal", "watchdog", fault=True)
     else:
         said = f": {event.detail}" if event.detail else ""
-        detail = f"Arm {goal.arm}'s controller {event.how} the goal{said}"
+        detail = f"The {server} {event.how} the goal{said}"
         turn.abandon(
             request, Ending("failed", _numbered(request, detail), "controller_unavailable")
         )
@@ -40,9 +41,11 @@ def ended(turn: Turn, event: GoalEnded) -> None:
 def advance(turn: Turn) -> None:
     state = turn.state
     for request in state.motions():
-        if request.phase == "moving":
+        if request.phase == "moving" and request.use:
+            _judge_use(turn, request)
+        elif request.phase == "moving":
             _judge(turn, request)
-        elif request.ending and all(state.at_standstill(arm, turn.now) for arm in request.arms):
+        elif request.ending and all(state.at_standstill(arm, turn.now) for arm in request.taken):
             turn.end(request, request.ending)
         elif request.ending and turn.now - request.since > HALT_S:
             stops.latch(turn, "a halt brought no standstill", "watchdog", fault=True)
@@ -51,6 +54,15 @@ def advance(turn: Turn) -> None:
         owner = state.requests.get(goal.request_id)
         if not (owner and owner.phase == "moving") and goal not in state.open_goals(goal.arm):
             del state.goals[goal.id]
+
+
+def _judge_use(turn: Turn, request: Request) -> None:
+    """It has no target to be held against, so its own word counts, once the arms stand."""
+    state = turn.state
+    (ended_at,) = (goal.ended_at for goal in state.goals.values() if goal.request_id == request.id)
+    settled = ended_at is not None and (not request.arms or turn.now - ended_at > SETTLE_S)
+    if settled and all(state.at_standstill(arm, turn.now) for arm in request.taken):
+        turn.end(request, Ending("succeeded", "The tool reported success."))
 
 
 def _judge(turn: Turn, request: Request) -> None:

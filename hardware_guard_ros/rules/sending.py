@@ -23,7 +23,7 @@ def synced(turn: Turn, event: IntentSynced) -> None:
         turn.enter(request, "opening")
         return
     step = request.steps_left[0]
-    for arm in step.arms:
+    for arm in step.receivers:
         goal = Goal(turn.new_id("goal"), request.id, arm, bool(step.grip), turn.now, turn.now)
         turn.state.goals[goal.id] = goal
         turn.effects.append(Send(goal, request.step_index))

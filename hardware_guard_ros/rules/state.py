@@ -12,6 +12,7 @@ from hardware_guard_ros.rules.facts import (
     Positions,
     SentinelFacts,
     Step,
+    Use,
     World,
 )
 
@@ -50,6 +51,15 @@ class Request:
         return self.plan.steps[self.step_index :] if self.plan else ()
 
     @property
+    def use(self) -> Use | None:
+        return self.plan.use if self.plan else None
+
+    @property
+    def taken(self) -> tuple[str, ...]:
+        """Its arms, and its device."""
+        return (*self.arms, self.use.device) if self.use else self.arms
+
+    @property
     def under_way(self) -> bool:
         """A goal of this request has been sent."""
         return self.phase in ("moving", "halting") or self.step_index > 0
@@ -59,7 +69,7 @@ class Request:
 class Goal:
     id: str
     request_id: str
-    arm: str
+    arm: str  # or a device
     gripper: bool
     sent_at: float
     progress_at: float
@@ -146,6 +156,8 @@ class State:
         ]
 
     def at_standstill(self, arm: str, now: float) -> bool:
+        if arm in self.policy.devices:  # nothing more is known of it
+            return not self.open_goals(arm)
         facts = self.world.arms[arm]
         return self.fresh(arm, now) and not (
             facts.moving or facts.finger_moving or facts.executing or self.open_goals(arm)
@@ -153,11 +165,11 @@ class State:
 
     @property
     def braked(self) -> frozenset[str]:
-        """The arms whose goals are to be cancelled, again and again."""
+        """The arms and devices whose goals are to be cancelled, again and again."""
         if self.stop and self.stop.brakes:
-            return frozenset(self.policy.arms)
+            return self.policy.devices.union(self.policy.arms)
         halting = (r for r in self.requests.values() if r.phase == "halting")
-        return frozenset(arm for request in halting for arm in request.arms)
+        return frozenset(arm for request in halting for arm in request.taken)
 
     @property
     def watched_id(self) -> str | None:

@@ -67,7 +67,9 @@ def confirm(turn: Turn) -> None:
     state, stop = turn.state, turn.state.stop
     if stop is None:
         return
-    still = all(state.at_standstill(arm, turn.now) for arm in state.policy.arms)
+    still = all(
+        state.at_standstill(arm, turn.now) for arm in (*state.policy.arms, *state.policy.devices)
+    )
     if still != stop.confirmed:
         # Without live mode the arms are other people's, so the brake lets go.
         brakes = stop.brakes and (state.policy.allow_live or not still)

@@ -26,13 +26,18 @@ def watch(turn: Turn) -> None:
 
 
 def foreign_goal(turn: Turn, event: ForeignGoal) -> None:
-    if _guarding(turn.state):
+    if _guarding(turn.state) and not _lent(turn.state):
         cause = f"arm {event.arm} was sent a goal that the gateway did not command"
         stops.latch(turn, cause, "watchdog", fault=True)
 
 
 def _guarding(state: State) -> bool:
     return state.stop is None and bool(state.watched_id or not state.policy.share_arms)
+
+
+def _lent(state: State) -> bool:
+    """One of the user's own tools is moving the arms, by goals and on a path of its own."""
+    return any(r.use and r.arms and r.phase in ("moving", "halting") for r in state.motions())
 
 
 def _faults(turn: Turn) -> Iterator[str]:
@@ -42,7 +47,10 @@ def _faults(turn: Turn) -> Iterator[str]:
         if turn.state.fresh(arm, turn.now):
             yield from _uncommanded(turn.state, arm)
     for request in turn.state.motions():
-        if request.phase == "moving":
+        if request.phase == "moving" and request.use:
+            if turn.now - request.since > request.steps_left[0].duration_s:
+                yield f"tool {request.use.tool} did not finish in time"
+        elif request.phase == "moving":
             goals = [g for g in turn.state.goals.values() if g.request_id == request.id]
             for goal in goals:
                 yield from _following(turn, goal)
@@ -71,6 +79,12 @@ def _losses(state: State, now: float) -> Iterator[str]:
 
 def _uncommanded(state: State, arm: str) -> Iterator[str]:
     facts, limits = state.world.arms[arm], state.policy.arms[arm]
+    if _lent(state):
+        state.rests.pop(arm, None)
+        state.finger_rests.pop(arm, None)
+        if facts.too_fast:
+            yield f"joint {facts.too_fast} moves faster than allowed"
+        return
     steps = [r.steps_left[0] for r in state.motions() if r.phase in ("moving", "halting")]
     if any(arm in step.targets for step in steps):
         state.rests.pop(arm, None)

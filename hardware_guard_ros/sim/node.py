@@ -5,10 +5,12 @@ import signal
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from control_msgs.action import GripperCommand, ParallelGripperCommand
+from geometry_msgs.msg import PoseStamped
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 
@@ -22,6 +24,7 @@ from hardware_guard_ros.sim.objects import Objects
 from hardware_guard_ros.sim.plant import Plant
 from hardware_guard_ros.sim.trajectory_server import TrajectoryServer
 
+DETECTOR_S = 0.1
 MAX_CATCH_UP_S = 0.1
 log = logging.getLogger(__name__)
 
@@ -66,6 +69,19 @@ class Sim:
         self._time = time.monotonic()
         self._epoch = time.time() - self._time
         node.create_timer(self._dt, self._tick)
+        for index, thing in enumerate(config.sim.objects):
+            if thing.topic:
+                publisher = node.create_publisher(PoseStamped, thing.topic, 1)
+                node.create_timer(
+                    DETECTOR_S, partial(self._detect, node, publisher, robot.root, index)
+                )
+
+    def _detect(self, node: Any, publisher: Any, frame: str, index: int) -> None:
+        message = PoseStamped()
+        message.header.frame_id, message.header.stamp = frame, node.get_clock().now().to_msg()
+        at = message.pose.position
+        at.x, at.y, at.z = self._objects.centers[index].tolist()
+        publisher.publish(message)
 
     def _tick(self) -> None:
         """Fixed steps, as many as are due, so that the limits hold in the stamps' own time."""

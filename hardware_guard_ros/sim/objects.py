@@ -26,6 +26,10 @@ class Objects:
             _Thing(np.array(o.center, float), o.stall_at) for o in robot.config.sim.objects
         ]
 
+    @property
+    def centers(self) -> list[Array]:
+        return [thing.center for thing in self._things]
+
     def update(self) -> None:
         """Moves what is held, and sets how far each finger can close."""
         if not self._things:

@@ -1,6 +1,6 @@
 """What each tool takes."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -30,7 +30,7 @@ class Asking(Arguments):
     """Of a call that makes a request."""
 
     idempotency_key: Name | None = Field(
-        None, description="Repeat a call with the same key to get its request, never a second one."
+        None, description="A retry with the same key makes no second request."
     )
 
 
@@ -61,13 +61,22 @@ class Wait(OneRequest):
     timeout_s: Annotated[float, Field(ge=0, le=50), A_NUMBER] = 30
 
 
-class Moving(Asking):
-    """Of every motion tool."""
+class Applying(Asking):
+    """Of every tool that can move something."""
 
     apply: Flag = Field(False, description="False: a dry run. True: ask to move.")
-    confirmed: Flag = Field(False, description="Must be true with `apply`.")
+    confirmed: Flag = Field(False, description="Must be true with apply.")
+    reason: Words | None = Field(None, description="For the operator.")
+
+
+class Custom(Applying):
+    """Of one of the user's own tools, whose own arguments its schema has checked."""
+
+    values: dict[str, Any]
+
+
+class Moving(Applying):
     speed: Share = Field(1, description="A share of the allowed speed.")
-    reason: Words | None = Field(None, description="Shown to the operator.")
 
     def asks(self) -> list[Ask]:
         assert isinstance(self, steps.Step)

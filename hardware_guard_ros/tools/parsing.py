@@ -25,19 +25,20 @@ def read_json(body: bytes) -> Any:
         raise Refusal("invalid_arguments", f"The body is not valid JSON: {error!s:.200}") from error
 
 
-def holding(*kinds: type) -> BeforeValidator:
-    def unwrap(value: object) -> object:
-        if isinstance(value, str):
-            try:
-                inner = jiter.from_json(value.encode(), catch_duplicate_keys=True)
-            except ValueError as error:
-                if "duplicate key" in str(error):
-                    raise
-            else:
-                return inner if type(inner) in kinds else value
-        return value
+def unwrapped(value: object, kinds: tuple[type, ...]) -> object:
+    if isinstance(value, str):
+        try:
+            inner = jiter.from_json(value.encode(), catch_duplicate_keys=True)
+        except ValueError as error:
+            if "duplicate key" in str(error):
+                raise
+        else:
+            return inner if type(inner) in kinds else value
+    return value
 
-    return BeforeValidator(unwrap)
+
+def holding(*kinds: type) -> BeforeValidator:
+    return BeforeValidator(lambda value: unwrapped(value, kinds))
 
 
 A_NUMBER, A_LIST, A_MAP = holding(int, float), holding(list), holding(dict)

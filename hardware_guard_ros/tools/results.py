@@ -1,6 +1,6 @@
 """What each tool gives back. Units are radians, metres and seconds."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -140,7 +140,21 @@ class PlanView(BaseModel):
 
 
 class DryRun(Result):
+    detail: str = "A dry run: nothing moved. To move, repeat it with apply and confirmed true."
     plan: PlanView
+
+
+class Image(BaseModel):
+    mime_type: str
+    data: str = Field(description="Base64.")
+
+
+class Answer(Result):
+    """Of one of the user's own tools."""
+
+    detail: str | None = None
+    result: Any = None
+    image: Image | None = None
 
 
 class RequestView(Result):
@@ -155,6 +169,7 @@ class RequestView(Result):
     expires_in_s: float | None = Field(description="While it awaits approval.")
     progress: float | None = Field(description="From 0 to 1, while it moves.")
     plan: PlanView | None
+    result: Any = Field(None, description="What one of the user's own tools answered.")
 
 
 class Waiting(RequestView):
@@ -163,6 +178,8 @@ class Waiting(RequestView):
     digest: str
     summary: str = Field(description="Written by the gateway.")
     checklist: list[str] = Field(description="What the operator confirms by approving.")
+    warning: str | None = Field(description="What the gateway could not check.")
+    arguments: dict[str, Any] | None = Field(description="For one of the user's own tools.")
     agent_says: str | None = Field(description="The agent's own words, unchecked.")
 
 

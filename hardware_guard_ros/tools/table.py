@@ -1,11 +1,14 @@
 """Every tool: its name, class, arguments, results, and what a model is told of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from hardware_guard_ros.rules.facts import Risk
 from hardware_guard_ros.tools import arguments as takes
 from hardware_guard_ros.tools import results as gives
-from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, MAX_TRAJECTORY_BYTES, Arguments
+from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, MAX_TRAJECTORY_BYTES, Arguments, parse
+from hardware_guard_ros.tools.schemas import Json, compact
 
 
 @dataclass(frozen=True)
@@ -16,12 +19,24 @@ class Tool:
     result: type[gives.Result]
     text: str
     max_body_bytes: int = MAX_BODY_BYTES
+    # The user's own tools have a schema, and a reader that checks it, in place of a model.
+    read: Callable[[object], Arguments] | None = None
+    schema: Json | None = None
+    moves: bool = True
 
     @property
     def makes_request(self) -> bool:
-        return issubclass(self.arguments, takes.Asking)
+        return issubclass(self.arguments, takes.Asking) and self.moves
+
+    @cached_property
+    def input_schema(self) -> Json:
+        return self.schema or compact(self.arguments.model_json_schema())
+
+    def parse(self, given: object) -> Arguments:
+        return self.read(given) if self.read else parse(self.arguments, given)
 
 
+SERVER_NAME = "hardware-guard"
 STOP_TOOL = "trigger_emergency_stop"
 TOOLS = {
     tool.name: tool

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator
-from functools import cache, partial
+from functools import partial
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
@@ -17,13 +17,19 @@ from hardware_guard_ros.gateway.calls import Calls
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.desk import Desk
 from hardware_guard_ros.gateway.views import Views
-from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.facts import Caller
 from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, Parsed, parse, read_json
 from hardware_guard_ros.tools.results import RequestView
-from hardware_guard_ros.tools.table import TOOLS
 from hardware_guard_ros.web import bodies, openapi
-from hardware_guard_ros.web.wire import answer, bearer, problem, read_body
+from hardware_guard_ros.web.mcp import McpEndpoint
+from hardware_guard_ros.web.wire import (
+    answer,
+    bearer,
+    caller_of,
+    problem,
+    read_arguments,
+    read_body,
+)
 
 KEEP_ALIVE_S = 0.5
 
@@ -34,11 +40,12 @@ class Routes:
         self._views = Views(gateway)
         self._calls = Calls(gateway, self._views)
         self._desk = Desk(gateway, self._views)
+        self.mcp = McpEndpoint(self._calls)
 
     async def call(self, request: Request) -> Response:
-        caller, name = self._calls.identify(bearer(request)), request.path_params["name"]
-        result = await self._calls.call(caller, name, partial(read_body, request))
-        asked = isinstance(result, RequestView) and TOOLS[name].makes_request
+        caller, name = caller_of(request, self._calls), request.path_params["name"]
+        result = await self._calls.call(caller, name, partial(read_arguments, request, self._calls))
+        asked = isinstance(result, RequestView) and name not in ("wait_for_result", "cancel")
         return answer(result, 202 if asked else 200)
 
     async def stop(self, request: Request) -> Response:
@@ -48,14 +55,14 @@ class Routes:
             who = caller.who if caller else "someone on this machine"
         else:
             who = self._calls.identify(token).who
-        return answer(await self._calls.stop(who, partial(read_body, request)))
+        return answer(await self._calls.stop(who, partial(read_arguments, request, self._calls)))
 
     async def tools(self, request: Request) -> Response:
-        caller = self._calls.identify(token) if (token := bearer(request)) else None
-        shown = [
-            t.name for t in TOOLS.values() if not caller or permits.may_call(caller, t.least_risk)
-        ]
-        return JSONResponse({"tools": [openapi.listing(name) for name in shown]})
+        caller = caller_of(request, self._calls) if bearer(request) else None
+        return JSONResponse({"tools": list(map(openapi.listing, self._calls.shown_to(caller)))})
+
+    async def schema(self, _: Request) -> Response:
+        return JSONResponse(openapi.document(self._calls.tools.values()))
 
     async def login(self, request: Request) -> Response:
         given = await _body(request, bodies.Login)
@@ -122,14 +129,11 @@ class Routes:
 
 
 def create(gateway: Gateway) -> Starlette:
-    routes, document = Routes(gateway), cache(openapi.document)
-
-    async def schema(_: Request) -> Response:
-        return JSONResponse(document())
-
+    routes = Routes(gateway)
     return Starlette(
         routes=[
             Route("/v1/tools/{name}", routes.call, methods=["POST"]),
+            Route("/mcp", routes.mcp),
             Route("/v1/stop", routes.stop, methods=["POST"]),
             Route("/v1/tools", routes.tools),
             Route("/v1/operator/login", routes.login, methods=["POST"]),
@@ -138,10 +142,11 @@ def create(gateway: Gateway) -> Starlette:
             Route("/v1/operator/requests/{id}/deny", routes.deny, methods=["POST"]),
             Route("/v1/operator/reset", routes.reset, methods=["POST"]),
             Route("/v1/operator/events", routes.events),
-            Route("/openapi.json", schema),
+            Route("/openapi.json", routes.schema),
             Route("/healthz", routes.health),
             Route("/metrics", routes.metrics),
         ],
+        lifespan=lambda _: routes.mcp.running(),
         exception_handlers={Refusal: _refused, HTTPException: _no_route},
     )
 

@@ -1,5 +1,6 @@
 """The tool list and the OpenAPI document, derived from the tool table."""
 
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -15,19 +16,38 @@ Json = dict[str, Any]
 Model = type[BaseModel]
 
 
-@cache
-def listing(name: str) -> Json:
-    tool = TOOLS[name]
+def listing(tool: Tool) -> Json:
     return {
-        "name": name,
+        "name": tool.name,
         "class": tool.least_risk,
         "description": tool.text,
-        "input_schema": tool.arguments.model_json_schema(),
+        "input_schema": tool.input_schema,
     }
 
 
-def document() -> Json:
-    models: set[Model] = set()
+def document(tools: Iterable[Tool]) -> Json:
+    """The user's own tools come and go with their servers, so they are added to the rest."""
+    whole, paths = _built_in(), {}
+    pattern = whole["paths"]["/v1/tools/move_joints"]["post"]
+    for tool in tools:
+        if tool.schema:
+            gives = {"application/json": {"schema": {"$ref": "#/components/schemas/Answer"}}}
+            responses = {**pattern["responses"], "200": {"description": "Done", "content": gives}}
+            # Its own references start from itself, not from this document.
+            schema = {"$id": f"urn:hardware-guard:{tool.name}", **tool.schema}
+            operation = {
+                "operationId": tool.name,
+                "description": tool.text,
+                "requestBody": {"content": {"application/json": {"schema": schema}}},
+                "responses": {k: v for k, v in responses.items() if k != "202" or tool.moves},
+            }
+            paths[f"/v1/tools/{tool.name}"] = {"post": operation}
+    return {**whole, "paths": whole["paths"] | paths}
+
+
+@cache
+def _built_in() -> Json:
+    models: set[Model] = {results.Answer}
 
     def content(model: Model, media: str = "application/json") -> Json:
         models.add(model)

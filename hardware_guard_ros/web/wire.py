@@ -1,13 +1,19 @@
 """Between HTTP and the gateway's own words: tokens, bodies, results and refusals."""
 
 import asyncio
+from functools import partial
 from http import HTTPStatus
+from typing import Any
 
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from hardware_guard_ros.connection import ACCESS_HEADER
 from hardware_guard_ros.errors import Code, Refusal
+from hardware_guard_ros.gateway.calls import Calls
+from hardware_guard_ros.rules.facts import Caller
+from hardware_guard_ros.tools.parsing import read_json
 from hardware_guard_ros.tools.results import Problem
 
 BODY_S = 10
@@ -39,17 +45,28 @@ def bearer(request: Request) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
+def caller_of(request: Request, calls: Calls) -> Caller:
+    return calls.identify(bearer(request), request.headers.get(ACCESS_HEADER))
+
+
+def within(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise Refusal("too_large", f"The body is over this call's limit of {max_bytes} bytes.")
+
+
+async def read_arguments(request: Request, calls: Calls, max_bytes: int) -> tuple[Any, int]:
+    body = await read_body(request, max_bytes)
+    return await calls.in_turn(len(body), partial(read_json, body)), len(body)
+
+
 async def read_body(request: Request, max_bytes: int) -> bytes:
-    too_large = Refusal("too_large", f"The body is over this call's limit of {max_bytes} bytes.")
-    if int(request.headers.get("content-length", 0)) > max_bytes:
-        raise too_large
+    within(int(request.headers.get("content-length", 0)), max_bytes)
     body = bytearray()
 
     async def gather() -> None:
         async for chunk in request.stream():
             body.extend(chunk)
-            if len(body) > max_bytes:
-                raise too_large
+            within(len(body), max_bytes)
 
     try:
         await asyncio.wait_for(gather(), BODY_S)

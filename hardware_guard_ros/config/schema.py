@@ -1,41 +1,21 @@
-"""The config file: its schema, and the one place that reads it."""
+"""The keys of the config file."""
 
 import ipaddress
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    ValidationError,
-    ValidationInfo,
     model_validator,
 )
-from ruamel.yaml import YAML
-from ruamel.yaml.composer import MaxDepthExceededError
-from ruamel.yaml.error import YAMLError
 
-from hardware_guard_ros.errors import SetupError, choices, quoted
+from hardware_guard_ros.config.base import File, Name, Positive, RosName, Section, Xyz, distinct
+from hardware_guard_ros.config.tools import Source
+from hardware_guard_ros.errors import choices, quoted
 
-MAX_CONFIG_BYTES = 1 << 20
-MAX_DEPTH = 16
 ESTOP_TOPIC = "/estop"
 _DEFAULTS: Any = None  # a section that is left out reads as an empty one
-
-
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or ".", path.expanduser()).absolute()
-
-
-def _ros_name(name: str) -> str:
-    parts = name.removeprefix("/").split("/")
-    if not all(part.isascii() and part.isidentifier() for part in parts):
-        raise ValueError(f"{quoted(name)} is not a ROS name such as /left_arm/joint_states")
-    return name
 
 
 def _as_map(joints: object) -> object:
@@ -43,42 +23,8 @@ def _as_map(joints: object) -> object:
         return joints
     if not all(isinstance(name, str) for name in joints):
         raise ValueError("joint names must be text; quote a name that looks like a number")
-    _distinct(joints, "joint")
+    distinct(joints, "joint")
     return {name: name for name in joints}
-
-
-def _distinct(names: list[str], what: str) -> None:
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"{what} {quoted(twice[0])} is named twice")
-
-
-File = Annotated[Path, Field(strict=False), AfterValidator(_beside_config)]
-RosName = Annotated[str, AfterValidator(_ros_name)]
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$")]
-Positive = Annotated[float, Field(gt=0)]
-Xyz = Annotated[list[float], Field(min_length=3, max_length=3)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        strict=True,
-        frozen=True,
-        allow_inf_nan=False,
-        validate_default=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: object) -> object:
-        if given is None:  # a section whose keys are all commented out
-            return {}
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(
-                    f"unknown key {quoted(key)}: {choices(str(key), cls.model_fields)}"
-                )
-        return given
 
 
 class Tls(Section):
@@ -252,6 +198,7 @@ class Limits(Section):
 class SimObject(Section):
     center: Xyz = Field(description="Where it lies. A tool point within 3 cm can grip it.")
     stall_at: float = Field(description="The finger position at which closing fingers meet it.")
+    topic: RosName | None = Field(None, description="Where a detector publishes its pose.")
 
 
 class Sim(Section):
@@ -290,20 +237,34 @@ class Config(Section):
     watch: Watch = _DEFAULTS
     keep_out: list[KeepOut] = Field([], description="Boxes in the URDF's root frame.")
     workspace: Workspace | None = Field(None, description="A box that every moving link stays in.")
+    tools: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")], Source] = Field(
+        {}, description="Your own tools; see [Your own tools](own-tools.md)."
+    )
+    harness_home: File | None = Field(
+        None, description="A DeepSeek Harness home folder, whose agents operators may see."
+    )
     sim: Sim = Field(_DEFAULTS, description="Read by `hardware-guard sim` alone.")
 
     @model_validator(mode="after")
     def _nothing_shared(self) -> "Config":
         arms = self.arms.values()
         fingers = [arm.gripper.joint for arm in arms if arm.gripper]
-        _distinct([name.lstrip("/") for arm in arms for name in arm.actions], "in arms, action")
-        _distinct([j for arm in arms for j in arm.joints] + fingers, "in arms, joint")
-        _distinct([j for arm in arms for j in arm.joints.values()] + fingers, "in arms, joint")
-        _distinct([each.topic.lstrip("/") for each in self.stop_inputs], "in stop_inputs, topic")
+        distinct([name.lstrip("/") for arm in arms for name in arm.actions], "in arms, action")
+        distinct([j for arm in arms for j in arm.joints] + fingers, "in arms, joint")
+        distinct([j for arm in arms for j in arm.joints.values()] + fingers, "in arms, joint")
+        distinct([each.topic.lstrip("/") for each in self.stop_inputs], "in stop_inputs, topic")
         for arm in (*self.sim.start, *self.sim.parallel_grippers):
             if arm not in self.arms:
                 raise ValueError(f"sim names no arm {quoted(arm)}: {choices(arm, self.arms)}")
         return self
+
+    def device_of(self, tool: str) -> str:
+        """Its name among the arms', with which it can then never clash."""
+        return f"device {self.tools[tool].device or tool}"
+
+    @property
+    def devices(self) -> frozenset[str]:
+        return frozenset(map(self.device_of, self.tools))
 
     def watch_of(self, arm: str) -> Watch:
         return self.watch.model_copy(update=self.arms[arm].watch.model_dump(exclude_unset=True))
@@ -314,46 +275,3 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def read_text(path: Path, max_bytes: int) -> str:
-    try:
-        if path.stat().st_size > max_bytes:
-            raise SetupError(f"{path} is larger than the limit of {max_bytes >> 20} MiB")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise SetupError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise SetupError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-
-
-def read_yaml(path: Path) -> object:
-    """YAML 1.2: `1e-3` is a number, `no` is not a boolean, and a repeated key is an error."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.max_depth = MAX_DEPTH
-    try:
-        return yaml.load(read_text(path, MAX_CONFIG_BYTES))
-    except MaxDepthExceededError as error:
-        raise SetupError(f"{path} is nested too deeply: the limit is {MAX_DEPTH}") from error
-    except (YAMLError, ValueError) as error:
-        cause = str(error).partition("\nTo suppress")[0].strip()
-        raise SetupError(f"{path} is not valid YAML: {cause}") from error
-
-
-def problems(error: ValidationError) -> list[str]:
-    """One line for each problem: where, what, and the value given."""
-    lines = []
-    for found in error.errors(include_url=False):
-        where = ".".join(str(part) for part in found["loc"])
-        what = found["msg"].removeprefix("Value error, ")
-        if found["type"] != "value_error" and isinstance(found["input"], str | int | float | None):
-            what += f", not {quoted(found['input'])}"
-        lines.append(f"{where}: {what}" if where else what)
-    return lines
-
-
-def load(path: Path) -> Config:
-    try:
-        return Config.model_validate(read_yaml(path), context=path.parent)
-    except ValidationError as error:
-        raise SetupError("\n  ".join([f"{path} has problems:", *problems(error)])) from error

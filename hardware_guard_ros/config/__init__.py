@@ -1,0 +1,33 @@
+"""The config file."""
+
+from hardware_guard_ros.config.files import MAX_CONFIG_BYTES, load, problems, read_text, read_yaml
+from hardware_guard_ros.config.schema import (
+    ESTOP_TOPIC,
+    Box,
+    Config,
+    Http,
+    KeepOut,
+    Limits,
+    StopInput,
+    Workspace,
+    Wrench,
+    is_loopback,
+)
+
+__all__ = [
+    "ESTOP_TOPIC",
+    "MAX_CONFIG_BYTES",
+    "Box",
+    "Config",
+    "Http",
+    "KeepOut",
+    "Limits",
+    "StopInput",
+    "Workspace",
+    "Wrench",
+    "is_loopback",
+    "load",
+    "problems",
+    "read_text",
+    "read_yaml",
+]

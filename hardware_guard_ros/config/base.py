@@ -1,0 +1,54 @@
+"""What every section of the config shares."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+
+from hardware_guard_ros.errors import choices, quoted
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or ".", path.expanduser()).absolute()
+
+
+def _ros_name(name: str) -> str:
+    parts = name.removeprefix("/").split("/")
+    if not all(part.isascii() and part.isidentifier() for part in parts):
+        raise ValueError(f"{quoted(name)} is not a ROS name such as /left_arm/joint_states")
+    return name
+
+
+def distinct(names: list[str], what: str) -> None:
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"{what} {quoted(twice[0])} is named twice")
+
+
+File = Annotated[Path, Field(strict=False), AfterValidator(_beside_config)]
+RosName = Annotated[str, AfterValidator(_ros_name)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$")]
+TypeName = Annotated[str, Field(pattern=r"^\w+/((msg|srv|action)/)?\w+$")]
+Positive = Annotated[float, Field(gt=0)]
+Xyz = Annotated[list[float], Field(min_length=3, max_length=3)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        strict=True,
+        frozen=True,
+        allow_inf_nan=False,
+        validate_default=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: object) -> object:
+        if given is None:  # a section whose keys are all commented out
+            return {}
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given if isinstance(given, dict) else ():
+            if key not in known:
+                raise ValueError(f"unknown key {quoted(key)}: {choices(str(key), known)}")
+        return given

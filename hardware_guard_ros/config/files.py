@@ -1,0 +1,57 @@
+"""The one place that reads the files which people write."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.error import YAMLError
+
+from hardware_guard_ros.config.schema import Config
+from hardware_guard_ros.errors import SetupError, quoted
+
+MAX_CONFIG_BYTES = 1 << 20
+MAX_DEPTH = 16
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    try:
+        if path.stat().st_size > max_bytes:
+            raise SetupError(f"{path} is larger than the limit of {max_bytes >> 20} MiB")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SetupError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise SetupError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def read_yaml(path: Path) -> object:
+    """YAML 1.2: `1e-3` is a number, `no` is not a boolean, and a repeated key is an error."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH
+    try:
+        return yaml.load(read_text(path, MAX_CONFIG_BYTES))
+    except MaxDepthExceededError as error:
+        raise SetupError(f"{path} is nested too deeply: the limit is {MAX_DEPTH}") from error
+    except (YAMLError, ValueError) as error:
+        cause = str(error).partition("\nTo suppress")[0].strip()
+        raise SetupError(f"{path} is not valid YAML: {cause}") from error
+
+
+def problems(error: ValidationError) -> list[str]:
+    """One line for each problem: where, what, and the value given."""
+    lines = []
+    for found in error.errors(include_url=False):
+        where = ".".join(str(part) for part in found["loc"])
+        what = found["msg"].removeprefix("Value error, ")
+        if found["type"] != "value_error" and isinstance(found["input"], str | int | float | None):
+            what += f", not {quoted(found['input'])}"
+        lines.append(f"{where}: {what}" if where else what)
+    return lines
+
+
+def load(path: Path) -> Config:
+    try:
+        return Config.model_validate(read_yaml(path), context=path.parent)
+    except ValidationError as error:
+        raise SetupError("\n  ".join([f"{path} has problems:", *problems(error)])) from error

@@ -1,0 +1,200 @@
+"""MCP at /mcp. The SDK speaks the protocol; every call takes the same path as over REST."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import jiter
+import orjson
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
+
+from hardware_guard_ros.errors import Refusal
+from hardware_guard_ros.gateway.calls import Calls
+from hardware_guard_ros.rules import permits
+from hardware_guard_ros.rules.facts import Caller
+from hardware_guard_ros.tools import results
+from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, MAX_TRAJECTORY_BYTES, read_json
+from hardware_guard_ros.tools.schemas import outline
+from hardware_guard_ros.tools.table import SERVER_NAME, STOP_TOOL, Tool
+from hardware_guard_ros.web.wire import caller_of, read_body, within
+
+INSTRUCTIONS = (
+    "These tools move real robot arms with people nearby. Units: radians, metres, seconds. "
+    "Start with list_devices and read_state. A motion tool is a dry run unless apply is true. "
+    "To move: hardware_guard_open, wait_for_result; then each motion with apply and confirmed, "
+    "and wait_for_result; then hardware_guard_close. An operator approves each. "
+    "If anything looks wrong, call trigger_emergency_stop."
+)
+DECIMALS = 5
+_ONLY_LIVE = ("apply", "confirmed", "idempotency_key", "reason")
+
+
+@dataclass
+class _Exchange:
+    caller: Caller
+    call: Callable[[], Awaitable[results.Result]] | None = None
+
+
+class McpEndpoint:
+    """It reads the arguments itself: the SDK would take the last of two repeated keys, parse
+    megabytes on the loop, and refuse a stop whose arguments are no object.
+    """
+
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
+        self._running: set[asyncio.Future[results.Result]] = set()
+        server: Server[Any] = Server(
+            SERVER_NAME,
+            version=version("hardware_guard_ros"),
+            instructions=INSTRUCTIONS,
+            get_tool_input_schema=lambda _: None,
+            on_list_tools=self._list,
+            on_call_tool=self._call,
+        )
+        server.middleware.clear()  # OpenTelemetry
+        self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._manager.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        exchange = scope["exchange"] = _Exchange(caller_of(request, self._calls))
+        body = await self._take_arguments(request, exchange) if request.method == "POST" else b""
+        waiting: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return waiting.pop() if waiting else await receive()
+
+        scope["headers"] = [each for each in scope["headers"] if each[0] != b"content-length"]
+        await self._manager.handle_request(scope, replay, send)
+
+    async def _take_arguments(self, request: Request, exchange: _Exchange) -> bytes:
+        """Returns the message without them."""
+        caller, calls = exchange.caller, self._calls
+        given: Any = {}
+        unreadable: Refusal | None = None
+        read_all = asyncio.Event()
+
+        async def read(max_bytes: int) -> tuple[Any, int]:
+            await read_all.wait()
+            if unreadable:
+                raise unreadable
+            within(len(body), max_bytes)
+            return given, len(body)
+
+        def begin(name: str) -> "asyncio.Future[results.Result]":
+            # A task of its own, which a client that hangs up does not cancel.
+            self._running.add(task := asyncio.ensure_future(calls.call(caller, name, read)))
+            task.add_done_callback(self._finished)
+            return task
+
+        body = b""
+        stop = begin(STOP_TOOL) if request.headers.get("mcp-name") == STOP_TOOL else None
+        try:
+            large = permits.may_call(caller, "plan")
+            body = await read_body(request, MAX_TRAJECTORY_BYTES if large else MAX_BODY_BYTES)
+            try:
+                message = await calls.in_turn(len(body), partial(read_json, body))
+            except Refusal as refusal:
+                unreadable, message = refusal, _leniently(body, refusal)
+            params = message.get("params") if isinstance(message, dict) else None
+            if not (isinstance(params, dict) and message.get("method") == "tools/call"):
+                within(len(body), MAX_BODY_BYTES)
+                return body
+            name, given = params.get("name"), params.pop("arguments", None)
+            given = {} if given is None else given
+            if name == STOP_TOOL:
+                stopping = stop or begin(name)
+                exchange.call = lambda: stopping
+            elif isinstance(name, str):
+                exchange.call = partial(begin, name)
+            with suppress(orjson.JSONEncodeError):
+                within(len(envelope := orjson.dumps(message)), MAX_BODY_BYTES)
+                return envelope
+            return b""
+        finally:
+            read_all.set()
+
+    def _finished(self, task: "asyncio.Future[results.Result]") -> None:
+        self._running.discard(task)
+        if not task.cancelled():
+            task.exception()  # a refusal that nobody waits for is no error
+
+    async def _list(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        caller = _exchange(context).caller
+        live = permits.may_call(caller, "motion")
+        return types.ListToolsResult(tools=[_listed(t, live) for t in self._calls.shown_to(caller)])
+
+    async def _call(self, context: ServerRequestContext[Any], _: object) -> types.CallToolResult:
+        call = _exchange(context).call
+        assert call
+        try:
+            result = (await asyncio.shield(call())).model_dump(mode="json")
+        except Refusal as refusal:
+            said = {"code": refusal.code, "detail": refusal.detail, "audit_seq": refusal.audit_seq}
+            return types.CallToolResult(content=[_text(said)], is_error=True)
+        content: list[types.ContentBlock] = []
+        if image := result.pop("image", None):
+            content.append(types.ImageContent(data=image["data"], mime_type=image["mime_type"]))
+        return types.CallToolResult(content=[_text(result), *content], structured_content=result)
+
+
+def _exchange(context: ServerRequestContext[Any]) -> _Exchange:
+    exchange: _Exchange = getattr(context.request, "scope", {})["exchange"]
+    return exchange
+
+
+def _leniently(body: bytes, refusal: Refusal) -> Any:
+    """So that a repeated key is a tool's error. What is no JSON is the SDK's to answer."""
+    if refusal.code != "invalid_arguments" or len(body) > MAX_BODY_BYTES:
+        raise refusal
+    try:
+        return jiter.from_json(body)
+    except ValueError:
+        return None
+
+
+def _text(value: object) -> types.TextContent:
+    return types.TextContent(text=orjson.dumps(_rounded(value)).decode())
+
+
+def _rounded(value: Any) -> Any:
+    if type(value) is float:
+        return (
+            round(value, DECIMALS) + 0.0
+            if abs(value) > 1e-3 or abs(value) < 1e-9
+            else float(f"{value:.3g}")
+        )
+    if type(value) is dict:
+        return {key: _rounded(inner) for key, inner in value.items()}
+    return [_rounded(inner) for inner in value] if type(value) is list else value
+
+
+def _listed(tool: Tool, live: bool) -> types.Tool:
+    schema, moves = tool.input_schema, tool.makes_request and live
+    if tool.makes_request and not live:
+        needed = schema.get("required", ())
+        kept = {k: v for k, v in schema["properties"].items() if k not in _ONLY_LIVE or k in needed}
+        schema = {**schema, "properties": kept}
+    forms = {tool.result, results.RequestView} if moves else {tool.result}
+    changes = moves or tool.least_risk == "stop"
+    return types.Tool(
+        name=tool.name,
+        description=tool.text,
+        input_schema=schema,
+        output_schema=outline(*sorted(forms, key=str)),
+        annotations=types.ToolAnnotations(
+            read_only_hint=not changes,
+            destructive_hint=moves if changes else None,
+            idempotent_hint=not moves if changes else None,
+        ),
+    )
