@@ -9,6 +9,7 @@ import psutil
 from bench.rig import Rig, Samples, rig, timed
 from hardware_guard_ros import audit
 from hardware_guard_ros.audit.chain import Head, seal
+from hardware_guard_ros.client import Guard
 from support import files
 from support.cell import LIVE
 
@@ -28,6 +29,12 @@ def measure(rounds: int) -> Samples:
         agent, operator = cell.client(), cell.client(cell.operator.token)
         for _ in range(rounds * 5):
             samples["read_state: REST (ms)"].append(timed(agent.post, "/v1/tools/read_state", b""))
+        guard = Guard(cell.agent.url, cell.agent.token)
+        for _ in range(rounds):
+            samples["read_state: Python client (ms)"].append(timed(guard.state))
+            samples["move_joints dry run: Python client (ms)"].append(
+                timed(guard.plan.move_joints, TARGETS)
+            )
         with (cell.folder / "synced").open("ab", buffering=0) as file:
             for _ in range(rounds):
                 request = cell.agent.tool("move_joints", targets=TARGETS, **LIVE)

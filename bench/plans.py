@@ -34,14 +34,19 @@ def measure(rounds: int) -> Samples:
     with TemporaryDirectory() as folder, rig(robots.pandas(Path(folder))) as cell:
         peer, ours = armguard.start(cell), cell.start_gateway().client()
 
+        own_mcp = armguard.Mcp(cell.config.http.port, ours.headers)
+
         def rest(name: str, tool: str, body: object) -> None:
             sample(
                 f"{name}: REST",
-                lambda answer: b'"plan"' in answer,
+                lambda _: ours.response.status == 200,
                 ours.post,
                 f"/v1/tools/{tool}",
                 body,
             )
+
+        def mcp(name: str, tool: str, body: object) -> None:
+            sample(f"{name}: MCP", armguard.succeeded, own_mcp.call, tool, body)
 
         def theirs(name: str, tool: str, body: object) -> None:
             samples.setdefault(f"{name} (ms)", [])
@@ -55,20 +60,22 @@ def measure(rounds: int) -> Samples:
                 a: {"position": p, "frame": f"{a}_link0"} for a, p in zip(ARMS, points, strict=True)
             }
             point = {"position": dict(zip("xyz", points[0], strict=True))}
-            return [
+            own = [
                 (
-                    rest,
                     "move_joints, two arms",
                     "move_joints",
                     {"targets": dict(zip(ARMS, joints, strict=True))},
                 ),
-                (rest, "move_to_pose, two arms", "move_to_pose", {"targets": poses}),
+                ("move_to_pose, two arms", "move_to_pose", {"targets": poses}),
                 (
-                    rest,
                     "move_to_pose, two arms, straight",
                     "move_to_pose",
                     {"targets": poses, "straight": True},
                 ),
+                ("read_state, two Pandas", "read_state", {}),
+            ]
+            return [
+                *((way, *call) for way in (rest, mcp) for call in own),
                 (
                     theirs,
                     "armguard-mcp joints, one arm",
@@ -76,13 +83,14 @@ def measure(rounds: int) -> Samples:
                     {"joint_positions": joints[0]},
                 ),
                 (theirs, "armguard-mcp pose, one arm", "plan_to_pose", point),
+                (theirs, "armguard-mcp state", "get_robot_state", {}),
             ]
 
         # The servers take turns of ten rounds. Within a turn the calls come in a random order.
         for _ in range(rounds // 10):
             batch = [call for _ in range(10) for call in calls()]
             random.shuffle(batch)
-            for way, *call in sorted(batch, key=lambda each: each[0] is rest):
+            for way, *call in sorted(batch, key=lambda each: each[0] is theirs):
                 way(*call)
         for count in (1000, 10_000) * 10:
             rest(

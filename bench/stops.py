@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from control_msgs.action import FollowJointTrajectory
 from std_msgs.msg import Bool
 
+from bench.armguard import Mcp
 from bench.rig import Samples, rig
 from support import files
 from support.probe import answered, until
@@ -23,10 +24,12 @@ def measure(rounds: int) -> Samples:
             probe.node.destroy_subscription(subscription)  # they would load this process
         estop, relay = probe.button(), probe.button(topic="/relay_stop", listeners=1)
         arms = [probe.action(arm.action) for arm in cell.config.arms.values()]
+        mcp = Mcp(cell.config.http.port, http.headers)
         ways = {
             "bare relay: topic → cancel": lambda: relay.publish(Bool(data=True)),
             "stop: topic → cancel": lambda: estop.publish(Bool(data=True)),
             "stop: REST → cancel": lambda: http.post("/v1/stop", b""),
+            "stop: MCP → cancel": lambda: mcp.call("trigger_emergency_stop", {}),
         }
         time.sleep(3.5)  # for the relay and the controller to find each other
         for load, context in (("", nullcontext()), (", flooded", cell.flooded())):

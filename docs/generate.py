@@ -22,7 +22,11 @@ def _rows(schema: Json, defs: Json, prefix: str = "") -> Iterator[tuple[str, Jso
         named = next(iter(inner.get("patternProperties", {}).values()), None)
         named = named or inner.get("additionalProperties")
         for suffix, held in ((".", inner), ("[].", inner.get("items")), (".NAME.", named)):
-            if isinstance(held, dict) and "$ref" in held and not path.endswith("NAME.watch"):
+            if (
+                isinstance(held, dict)
+                and "$ref" in held
+                and not path.endswith(("NAME.watch", "tools"))
+            ):
                 yield from _rows(defs[held["$ref"].split("/")[-1]], defs, path + suffix)
 
 

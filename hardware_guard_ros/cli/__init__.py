@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hardware_guard_ros.cli import nodes, people, records, remote
+from hardware_guard_ros.cli import agents, nodes, people, records, remote
 from hardware_guard_ros.errors import GuardError, printable
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.add_typer(nodes.app)
 app.add_typer(remote.app)
+app.add_typer(agents.app)
 app.add_typer(people.agents, name="agent")
 app.add_typer(people.operators, name="operator")
 app.add_typer(records.app, name="audit")

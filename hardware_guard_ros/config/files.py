@@ -44,6 +44,8 @@ def problems(error: ValidationError) -> list[str]:
     for found in error.errors(include_url=False):
         where = ".".join(str(part) for part in found["loc"])
         what = found["msg"].removeprefix("Value error, ")
+        if found["type"] == "model_type":
+            what = "Input should be a valid dictionary of keys"
         if found["type"] != "value_error" and isinstance(found["input"], str | int | float | None):
             what += f", not {quoted(found['input'])}"
         lines.append(f"{where}: {what}" if where else what)

@@ -83,9 +83,13 @@ class Robot(Section):
         0.0, description="Nothing goes below this height in the root frame; `null` for none."
     )
     srdf: File | None = Field(None, description="Its `disable_collisions` pairs are not checked.")
-    joint_limits: File | None = Field(None, description="MoveIt's joint limits file.")
+    joint_limits: File | None = Field(
+        None, description="MoveIt's file. Its scaling factors are not used."
+    )
     collision_override: dict[str, list[Box]] = Field(
-        {}, description="Link → boxes in its frame, in place of its collision shapes."
+        {},
+        description="Link → a list of `{center, size, rpy}` boxes in its frame, in place of its "
+        "collision shapes. With an empty list the link is not checked.",
     )
     parked: dict[str, float] = Field(
         {}, description="Joint → position, for joints of no arm that never move."

@@ -10,6 +10,7 @@ from hardware_guard_ros.audit.redact import scrub
 from hardware_guard_ros.errors import Refusal
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.views import Views
+from hardware_guard_ros.harness.trace import Trace, Tree
 from hardware_guard_ros.ros.stop_inputs import LISTEN_S
 from hardware_guard_ros.rules import events
 from hardware_guard_ros.rules.facts import Caller
@@ -28,6 +29,14 @@ class Desk:
         self._failures = RateLimit(FAILED_SIGN_INS_PER_MINUTE)
         self._hasher = ThreadPoolExecutor(1, "passwords")
         self._signing_in = 0
+        home, audit = gateway.config.harness_home, gateway.config.state_dir / "audit"
+        self._trace = Trace(home, audit) if home else None
+        self._reader = ThreadPoolExecutor(1, "trace")
+
+    async def trace(self) -> Tree:
+        if self._trace is None:
+            raise Refusal("not_found", "No harness_home is set in the config.")
+        return await asyncio.get_running_loop().run_in_executor(self._reader, self._trace.tree)
 
     async def sign_in(self, name: str, password: str) -> results.SignedIn:
         credentials, audit = self._gateway.credentials, self._gateway.audit

@@ -50,7 +50,9 @@ class Devices:
             reached = {name for beat in sentinels for name in beat.reaches}
             ready = [s for s in self._sources if s.ready() and self._brakes(s) <= reached]
             self._ready = frozenset(
-                n for n, source in self._by_tool.items() if source in ready and n in self.table
+                n
+                for n, source in self._by_tool.items()
+                if source in ready and n in source.tools and source.tools[n].moves
             )
             self._surveyed_at = now
         return self._ready

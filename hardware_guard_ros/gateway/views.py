@@ -62,6 +62,16 @@ class Views:
                 )
                 for arm, why in unready.items()
             },
+            requests=[
+                results.OpenRequest(
+                    request_id=request.id,
+                    tool=gateway.ledger.entries[request.id].tool,
+                    agent=request.agent,
+                    state="awaiting_approval" if request.phase == "waiting" else "running",
+                )
+                for request in state.requests.values()
+            ],
+            ready_tools=sorted(state.world.ready_tools),
             stop_inputs={topic: is_ for each in heard for topic, is_ in each.inputs.items()},
             sentinel_pids=[gateway.sentinels.beats[each.boot_id].pid for each in heard],
             audit=results.AuditStatus(seq=head.seq, hash=head.hash, problem=gateway.audit.fault),

@@ -21,6 +21,7 @@ FINEST_M = 5e-5  # less than this to spare counts as none, which ends the halvin
 GIVE_M = 5e-4  # the slack of a pair that starts inside its margin
 CLEAR_AGAIN = 1.5  # margins, from which such a pair has left it
 RESTING_M = 0.01
+OFF_CENTRE_M = 0.03
 SCAN = 64
 
 
@@ -47,6 +48,7 @@ class Slow:
 class Findings:
     closest: Closest | None
     slow: list[Slow]
+    resting: bool  # a pair is inside its margin at an end, and left out of `closest`
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,19 @@ class Clearance:
         self.screen = Screen(bodies, self.pairs)
         self.skew_s = max(config.watch_of(arm).skew_s for arm in config.arms)
         self.clearance_m, self.budget_s = config.limits.clearance_m, config.limits.planning_s
+
+    def check_held(self, sweep: Sweep, arm: str, absent: Collection[str]) -> None:
+        """A thing that is picked up may rest on something. It cannot already be inside it."""
+        for i, j in zip(self.pairs.a, self.pairs.b, strict=True):
+            a, b = sweep.bodies[i], sweep.bodies[j]
+            a, b = (a, b) if (a.kind, a.arm) == ("held", arm) else (b, a)
+            if (a.kind, a.arm) == ("held", arm) and b.kind != "held" and b.arm not in absent:
+                found = self.gauge.between(a, sweep.where(a, 0.0), b, sweep.where(b, 0.0))
+                # The box is centred on the tool point, which the real thing need not be.
+                gripped = b.kind in ("fixed", "floor") or (b.hand and b.arm != arm)
+                if found < (-min(a.radius / 2, OFF_CENTRE_M) if gripped else 0):
+                    cure = "Check holding: it is a size in metres, around the tool point."
+                    raise too_close(a, b, found, 0.0, "when it is gripped", cure)
 
     def within_budget(self, deadline: float) -> None:
         if time.monotonic() > deadline:
@@ -98,6 +113,7 @@ class Check:
         self._clearance, self._pairs, self._gauge = clearance, clearance.pairs, clearance.gauge
         self._sweep, self._leeway, self._deadline = sweep, leeway, deadline
         self._slow: list[Slow] = []
+        self._resting = False
         self._best: tuple[_Pair, float] | None = None  # and its place
         self._best_m = np.inf
 
@@ -129,12 +145,18 @@ class Check:
                     found.rates[:, k].tolist(),
                 )
                 self._prove(pair)
-        return Findings(self._closest(), self._slow)
+        return Findings(self._closest(), self._slow, self._resting)
 
     def _prove(self, pair: _Pair) -> None:
+        best = self._best, self._best_m
         if self._clear(pair, pair.least, 0.5, 0.5):
             return
         floors = self._floors(pair)
+        a, b = pair.a, pair.b
+        if pair.care and (a.arm == b.arm or (a.kind == "held" and b.kind in ("fixed", "floor"))):
+            # A folded arm, or a thing that is lifted off, would hide every real approach.
+            self._best, self._best_m, pair.care = *best, 0.0
+            self._resting = True
         for floor, middle in zip(floors, self._sweep.middles, strict=True):
             if not self._clear(pair, floor, middle, self._sweep.half):
                 self._refuse(pair, floor < pair.least)
@@ -224,6 +246,10 @@ class Check:
         places = [*np.linspace(0, 1, SCAN + 1).tolist(), *list(self._sweep.visited)[-SCAN:]]
         found, place = min((self._distance(pair, at), at) for at in places)
         cure = "Choose another target, or go round by way of another one."
+        if pair.a.kind == "held" and pair.b.kind in ("fixed", "floor"):
+            cure = (
+                f"To put it down, stop {pair.least * 1000 + 1:.0f} mm above the surface and open."
+            )
         if inside:
             cure = "They are already too close, and may only move apart."
         where = "as the fingers move" if self._leeway.gripping else f"at {place:.0%} of the path"
@@ -240,7 +266,11 @@ def _wanted(pair: _Pair, floor: float, found: float) -> float:
 
 
 def too_close(a: Body, b: Body, found: float, margin: float, where: str, cure: str) -> Refusal:
-    how = f"overlap by {-found * 1000:.1f} mm" if found < 0 else f"be {found * 1000:.1f} mm apart"
+    how = (
+        f"overlap by {-found * 1000:.1f} mm"
+        if found < -FINEST_M
+        else f"be {abs(found) * 1000:.1f} mm apart"
+    )
     return Refusal(
         "collision",
         f"{a.name} and {b.name} would {how} {where}, {max(margin - found, 0) * 1000:.1f} mm inside "

@@ -1,13 +1,16 @@
 """Reads MoveIt's joint limits file. It can tighten the URDF's limits, and never loosens them."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from hardware_guard_ros.config import problems, read_yaml
 from hardware_guard_ros.errors import SetupError, choices, quoted
 from hardware_guard_ros.motion.urdf import Joint
+
+_UNUSED = re.compile("jerk|effort|soft|deceleration|wraparound|^k_")
 
 
 class _Limits(BaseModel):
@@ -19,6 +22,14 @@ class _Limits(BaseModel):
     max_velocity: float | None = None
     has_acceleration_limits: bool | None = None
     max_acceleration: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known(cls, given: object) -> object:
+        for key in map(str, given if isinstance(given, dict) else ()):
+            if key not in cls.model_fields and not _UNUSED.search(key):
+                raise ValueError(f"unknown key {quoted(key)}: {choices(key, cls.model_fields)}")
+        return given
 
 
 class _File(BaseModel):

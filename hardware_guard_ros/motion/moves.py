@@ -81,7 +81,10 @@ class Mover:
         timing = timing.slowed(1 / job.speed).at_most(CURVED_POINT_S if curved else POINT_S)
         assert timing.velocities is not None
         assert timing.accelerations is not None
-        notes = ("It slows down where it passes close to something.",) if min(speeds) < top else ()
+        notes: tuple[str, ...] = (
+            ("It slows down where it passes close to something.",) if min(speeds) < top else ()
+        )
+        notes += _resting(findings)
         if curved:
             at = timing.positions[:, 0].clip(0, length)
             whole = Trajectory(timing.times, shape.at(at), shape.at(at, 1) * timing.velocities)
@@ -97,42 +100,52 @@ class Mover:
 
     def follow(self, curves: Mapping[str, Trajectory], job: Job) -> Move:
         """Keeps the curves and their timing, but for slowing them all evenly."""
-        self.fits(max(curve.duration_s for curve in curves.values()) / job.speed)
+        duration_s = max(curve.duration_s for curve in curves.values())
+        self.fits(duration_s / job.speed)
         curves = self._dense(curves)
         arms, path, tools, turns, times = self._traced(curves, job.scene)
-        excess = max(pacing.joint_excess(arm, curves[arm.name]) for arm in arms)
-        excess = max(excess, float(tools.max()) / self._limits.tool_speed_m_s, 1.0)
-        self.fits(float(path.knots[-1]) * excess / job.speed)
+        excess, why = self._excess(curves, tools)
+        self.fits(duration_s * excess / job.speed, why)
         sweep, findings = job.check(path, 1 / excess)
         if findings.slow:
-            rates = sweep.rates  # places a second, unslowed
             places = np.interp(times, path.knots, sweep.places)
-            local = np.interp(times, (path.knots[1:] + path.knots[:-1]) / 2, rates)
+            local = np.interp(times, (path.knots[1:] + path.knots[:-1]) / 2, sweep.rates)
             close = self._close_rates(arms, sweep, tools, turns, local)
             for start, end, cap in pacing.slow_caps(findings.slow, places, close):
                 first, last = np.searchsorted(sweep.places[1:-1], (start, end))
-                excess = max(excess, float(rates[first : last + 1].max()) / max(cap, 1e-9))
-        notes = (f"It was too fast, and is slowed evenly to {1 / excess:.0%} of its speed.",)
-        self.fits(float(path.knots[-1]) * excess / job.speed)
+                needed = float(sweep.rates[first : last + 1].max()) / max(cap, 1e-9)
+                if needed > excess:
+                    excess, why = needed, f"passing close to something at {path.knots[first]:.2f} s"
+        self.fits(duration_s * excess / job.speed, why)
+        notes = _resting(findings)
+        if excess > 1 + 1e-6:
+            notes += (f"It was too fast, and is slowed evenly, {excess:.3g} times, for {why}.",)
         slowed = {name: each.slowed(excess / job.speed) for name, each in curves.items()}
-        peak = float(tools.max()) * job.speed / excess
-        return Move(slowed, findings.closest, peak, notes * (excess > 1 + 1e-6))
+        return Move(slowed, findings.closest, float(tools.max()) * job.speed / excess, notes)
 
-    def fits(self, duration_s: float) -> None:
+    def fits(self, duration_s: float, slowed_for: str | None = None) -> None:
         if not duration_s <= self._limits.max_motion_s:
+            cure = "Raise speed, move less far, or keep further from things, near which it slows."
             raise Refusal(
                 "out_of_limits",
                 f"The motion would take {duration_s:.4g} s or more; max_motion_s is "
-                f"{self._limits.max_motion_s:g}. Raise speed, move less far, or keep further "
-                "from things, near which it slows down.",
+                f"{self._limits.max_motion_s:g}. "
+                + (f"It is slowed evenly for {slowed_for}: ease that." if slowed_for else cure),
             )
+
+    def _excess(self, curves: Mapping[str, Trajectory], tools: Array) -> tuple[float, str | None]:
+        """By what factor the curves must be slowed for the limits, and for which one."""
+        found = [pacing.joint_excess(self._robot.arms[name], c) for name, c in curves.items()]
+        worst = max(
+            [*found, (float(tools.max()) / self._limits.tool_speed_m_s, "the tool's speed")]
+        )
+        return worst if worst[0] > 1 else (1.0, None)
 
     def _verified(self, curves: Mapping[str, Trajectory], job: Job, notes: tuple[str, ...]) -> Move:
         """What is sent for a curved path only nearly follows it, so it is checked for itself."""
         curves = self._dense(curves)
-        arms, path, tools, _, _ = self._traced(curves, job.scene)
-        excess = max(pacing.joint_excess(arm, curves[arm.name]) for arm in arms)
-        excess = max(excess, float(tools.max()) / self._limits.tool_speed_m_s, 1.0)
+        _, path, tools, _, _ = self._traced(curves, job.scene)
+        excess, _ = self._excess(curves, tools)
         _, findings = job.check(path, 0.0)
         slowed = {name: curve.slowed(excess) for name, curve in curves.items()}
         return Move(slowed, findings.closest, float(tools.max()) / excess, notes)
@@ -188,3 +201,9 @@ class Mover:
 def _split(arms: Sequence[Arm], whole: Trajectory) -> dict[str, Trajectory]:
     edges = np.cumsum([0, *(len(arm.joints) for arm in arms)])
     return {arm.name: whole.columns(slice(edges[i], edges[i + 1])) for i, arm in enumerate(arms)}
+
+
+def _resting(findings: Findings) -> tuple[str, ...]:
+    if not findings.resting:
+        return ()
+    return ("A folded arm, or a thing that is lifted off, is left out of the closest approach.",)

@@ -34,10 +34,12 @@ def check_positions(arm: Arm, curve: Trajectory) -> None:
         )
 
 
-def joint_excess(arm: Arm, curve: Trajectory) -> float:
-    """By what factor the curve must be slowed for the joints' limits."""
-    speed = (curve.peaks(1) / arm.velocity).max()
-    return float(max(speed, np.sqrt((curve.peaks(2) / arm.acceleration).max())))
+def joint_excess(arm: Arm, curve: Trajectory) -> tuple[float, str]:
+    """By what factor the curve must be slowed for the joints' limits, and where."""
+    needs = np.array([curve.peaks(1) / arm.velocity, np.sqrt(curve.peaks(2) / arm.acceleration)])
+    kind, segment, joint = np.unravel_index(needs.argmax(), needs.shape)
+    what = ("speed", "acceleration")[kind]
+    return float(needs.max()), f"the {what} of {arm.names[joint]} at {curve.times[segment]:.2f} s"
 
 
 class Speeds:

@@ -146,6 +146,10 @@ class _Draft:
         grasp = grips.grasp(arm, ask, self._speed_of(ask), scene.fingers[ask.arm], held)
         bodies = self._posed(replace(scene, fingers={**scene.fingers, ask.arm: grasp.passes}))
         path = Path(np.arange(2.0), np.tile(self._robot.configuration(scene.positions), (2, 1)))
+        if grasp.held and ask.holding:
+            holding = self._posed(replace(scene, holding={ask.arm: grasp.held}))
+            at_grasp = Sweep(path, holding, self._planner.posture)
+            self._planner.clearance.check_held(at_grasp, ask.arm, self._absent)
         leeway = Leeway(self._posed(scene), gripping=ask.arm)
         return replace(grasp, closest=self._check(path, 0.0, bodies, leeway, scene)[1].closest)
 

@@ -41,6 +41,8 @@ class WrenchWatch:
             ("torque", wrench.torque, self._limits.max_torque_nm, "N·m"),
         ):
             size = math.hypot(vector.x, vector.y, vector.z)
-            if limit and not size <= limit:
+            if limit and math.isnan(size):
+                return "force sensor is as good as silent: it reads NaN"
+            if limit and size > limit:
                 return f"{name} of {size:.1f} {unit} is over its limit of {limit:g}"
         return None

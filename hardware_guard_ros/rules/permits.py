@@ -106,7 +106,10 @@ def opening(state: State, now: float, agent: str) -> None:
     if not state.session:
         for arm in state.policy.arms:
             if fault := state.world.arms[arm].wrench_fault:
-                raise Refusal("state_stale", f"Arm {arm}'s {fault}. Tell the operator.")
+                raise Refusal(
+                    "state_stale" if "silent" in fault else "out_of_limits",
+                    f"Arm {arm}'s {fault}. Tell the operator.",
+                )
             if not state.at_standstill(arm, now):
                 raise Refusal(
                     "arm_busy", f"Arm {arm} is moving or has a goal. Wait until it rests."

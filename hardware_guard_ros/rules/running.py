@@ -112,7 +112,8 @@ def _grip_miss(state: State, grip: Grip, goal: Goal) -> str | None:
     finger = state.world.arms[grip.arm].finger or 0.0
     if grip.expect and not grip.expect[0] <= finger <= grip.expect[1]:
         return (
-            f"Arm {grip.arm}'s gripper ended at {finger:.4f}, outside expect {list(grip.expect)}."
+            f"Arm {grip.arm}'s gripper ended at {finger:.4f}, outside expect {list(grip.expect)}. "
+            "If it was to hold something, open it again."
         )
     tolerance = GRIP_TOLERANCE * state.policy.arms[grip.arm].finger_range
     if not goal.stalled and abs(finger - grip.position) > tolerance:

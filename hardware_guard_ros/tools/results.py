@@ -49,12 +49,21 @@ class AuditStatus(BaseModel):
     problem: str | None
 
 
+class OpenRequest(BaseModel):
+    request_id: str
+    tool: str
+    agent: str
+    state: RequestState
+
+
 class Status(Result):
     allow_live: bool
     stopped: bool
     stop: StopStatus | None
     session: SessionStatus | None
     arms: dict[str, ArmStatus]
+    requests: list[OpenRequest]
+    ready_tools: list[str] = Field(description="The user's own that could move something now.")
     stop_inputs: dict[str, str]
     sentinel_pids: list[int]
     audit: AuditStatus

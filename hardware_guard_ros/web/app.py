@@ -88,6 +88,10 @@ class Routes:
         stream = self._events(bearer(request) or "")
         return StreamingResponse(stream, 200, {"Cache-Control": "no-store"}, "text/event-stream")
 
+    async def trace(self, request: Request) -> Response:
+        self._operator(request)
+        return answer(await self._desk.trace())
+
     async def health(self, _: Request) -> Response:
         """200 whenever the gateway answers: a supervisor must not restart it over a stop."""
         status = self._views.status()
@@ -142,6 +146,7 @@ def create(gateway: Gateway) -> Starlette:
             Route("/v1/operator/requests/{id}/deny", routes.deny, methods=["POST"]),
             Route("/v1/operator/reset", routes.reset, methods=["POST"]),
             Route("/v1/operator/events", routes.events),
+            Route("/v1/operator/trace", routes.trace),
             Route("/openapi.json", routes.schema),
             Route("/healthz", routes.health),
             Route("/metrics", routes.metrics),

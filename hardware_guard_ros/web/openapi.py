@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from hardware_guard_ros.harness.trace import Tree
 from hardware_guard_ros.tools import arguments, results
 from hardware_guard_ros.tools.table import TOOLS, Tool
 from hardware_guard_ros.web import bodies
@@ -103,6 +104,7 @@ def _built_in() -> Json:
         "/v1/operator/events": get(
             "events", "The state, whenever it changes.", "text/event-stream"
         ),
+        "/v1/operator/trace": get("trace", "The harness's agents.", Tree),
         "/v1/tools": get(
             "tools", "The tools, with their schemas.", json, security=[{}, {"bearer": []}]
         ),

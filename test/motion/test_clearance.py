@@ -119,7 +119,7 @@ def test_an_arm_past_a_limit_moves_back_and_never_further():
 
 
 def test_a_configured_pose_is_reached_at_its_own_clearance_and_no_other_is():
-    assert 0 < Desk().joints(left="rest").closest.distance_m < 0.02
+    assert "folded" in Desk().joints(left="rest").notes[0]
     with refused("collision"):
         Desk().joints(left=[0, -1.0, 2.4, 0, 1.71, 0])
     with refused("collision", "zone"):
@@ -145,13 +145,13 @@ def test_a_hand_comes_close_to_the_table_slowly_and_never_to_a_keep_out_zone():
 
 def test_what_a_gripper_holds_is_checked_until_it_is_released():
     desk = Desk()
-    desk.do("set_gripper", **{**GRASP, "holding": [0.03, 0.03, 0.2]})
+    desk.do("set_gripper", **{**GRASP, "holding": [0.03, 0.03, 0.16]})
     with refused("collision", "what arm left holds"):
-        desk.to("left", [0.3, 0.35, 0.09])
+        desk.to("left", [0.3, 0.35, 0.07])
     desk.do("set_gripper", arm="left", position=0.0)
     assert "left" in desk.scene.holding
     assert desk.do("set_gripper", arm="left", position=0.04).expect == pytest.approx((0.038, 0.042))
-    assert desk.to("left", [0.3, 0.35, 0.09])
+    assert desk.to("left", [0.3, 0.35, 0.07])
 
 
 def test_later_steps_are_checked_over_the_fingers_whole_range():
@@ -308,3 +308,21 @@ def test_a_finely_drawn_cone_still_gets_a_hull_that_holds_it():
             coal.DistanceResult(),
         )
         assert coal.distance(cone.solid, here, *probe) <= cone.pad_m
+
+
+def test_a_held_thing_cannot_begin_inside_something():
+    desk = Desk(**zone([0.3, 0.55, 0.3], [0.3, 0.004, 0.6], "wall"))
+    for size, word in (([0.02, 0.5, 0.02], "wall"), (5, "holding")):
+        with refused("collision", word, "when it is gripped"):
+            desk.plan("set_gripper", **{**GRASP, "holding": size})
+
+
+def test_lifting_a_thing_off_the_table_does_not_hide_the_closest_approach():
+    desk = Desk()
+    desk.to("left", [0.3, 0.35, 0.015], DOWN)
+    desk.do("set_gripper", **GRASP)
+    assert desk.to("left", [0, 0, 0.05], relative=True).closest.distance_m == pytest.approx(
+        0.01, abs=1e-3
+    )
+    with refused("collision", "stop 3 mm above"):
+        desk.to("left", [0, 0, -0.05], relative=True)

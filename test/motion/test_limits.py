@@ -226,3 +226,6 @@ def test_a_dense_trajectory_loses_only_the_points_that_add_nothing():
     points[2017]["positions"][0] = 3.0
     with refused("out_of_limits", "left_joint1"):
         follow(desk, *points)
+    points[2017]["positions"][0] = 1.5
+    with refused("out_of_limits", "of left_joint1 at 2.0"):
+        follow(desk, *points)

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import uuid
 
 import psutil
@@ -193,6 +194,24 @@ class Cell:
         request = self.approve(self.agent.tool("hardware_guard_open", reason="a test", **arguments))
         assert request["state"] == "succeeded", request
         return self
+
+    @contextlib.contextmanager
+    def approving(self):
+        """An operator who approves whatever is asked."""
+        ending, operator = threading.Event(), Connection(self.operator.url, self.operator.token)
+
+        def approve():
+            while not ending.wait(0.02):
+                with contextlib.suppress(Refusal):
+                    for request in operator.waiting():
+                        operator.answer(request, request["agent_says"] != "deny me")
+
+        (thread := threading.Thread(target=approve)).start()
+        try:
+            yield
+        finally:
+            ending.set()
+            thread.join()
 
     def do(self, tool, **arguments):
         return self.wait(self.approve(self.agent.tool(tool, **arguments, **LIVE)))

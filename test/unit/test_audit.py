@@ -8,6 +8,8 @@ import threading
 import pytest
 
 from hardware_guard_ros.audit import segments, verify, writer
+from hardware_guard_ros.audit.chain import Head, seal, segment_name
+from hardware_guard_ros.audit.reader import backwards, record_at
 from hardware_guard_ros.audit.recovery import mark_used, recover
 from hardware_guard_ros.audit.redact import redact
 from hardware_guard_ros.audit.writer import AuditLog
@@ -160,3 +162,15 @@ def test_arguments_lose_their_secrets_and_their_bulk():
     )
     bulky = {f"{i}" * 900: ["y" * 9000] * 500 for i in range(300)}
     assert len(json.dumps(redact(bulky))) < 16_000
+
+
+def test_any_record_is_found_by_its_number(tmp_path):
+    head, folder = Head(), tmp_path
+    for first in (1, 401):
+        with (folder / segment_name(first)).open("wb") as file:
+            for i in range(400):
+                head, line = seal(head, {"text": "x" * (i * 7919 % 400 if i % 50 else 40_000)})
+                file.write(line)
+    assert [record_at(folder, seq)["seq"] for seq in range(1, 801)] == list(range(1, 801))
+    assert (record_at(folder, 0), record_at(folder, 801)) == (None, None)
+    assert [record["seq"] for record in backwards(folder, 650)] == list(range(650, 0, -1))
