@@ -9,7 +9,7 @@ NAME = "hardware_guard_ros"
 setup(
     name=NAME,
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "ros/*.xml", "demo/*.urdf", "demo/*.yaml"]},
+    package_data={NAME: ["py.typed", "ros/*.xml", "web/static/*", "demo/*.urdf", "demo/*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

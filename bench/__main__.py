@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-PARTS = ("stops", "calls", "plans", "collisions")
+PARTS = ("stops", "calls", "plans", "console", "collisions")
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")

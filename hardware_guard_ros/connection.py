@@ -37,6 +37,9 @@ class Connection:
     def waiting(self) -> list[dict[str, Any]]:
         return list(self.request("GET", "/v1/operator/requests")["requests"])
 
+    def awaits(self, request: dict[str, Any]) -> bool:
+        return any(each["request_id"] == request["request_id"] for each in self.waiting())
+
     def answer(self, request: dict[str, Any], approve: bool) -> dict[str, Any]:
         path = f"/v1/operator/requests/{request['request_id']}/{'approve' if approve else 'deny'}"
         return self.request("POST", path, json={"digest": request["digest"]})

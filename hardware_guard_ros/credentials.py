@@ -19,6 +19,7 @@ from hardware_guard_ros.storage import replace_file
 
 MIN_PASSWORD_LENGTH = 8
 SIGN_IN_S = 12 * 3600
+LINK_S = 600
 MAX_SIGN_INS = 256
 AGENT_PREFIX, OPERATOR_PREFIX = "hga_", "hgo_"
 # OWASP's Argon2id minimum: one sign-in must not take the memory or the core that a stop needs.
@@ -115,6 +116,7 @@ class Credentials:
         # An agent that can write files must not be able to make itself an operator meanwhile.
         self._operators_at_start = self._operators.read()
         self._sign_ins: dict[str, tuple[str, float]] = {}
+        self._links: dict[str, tuple[str, float]] = {}  # by operator: a code's digest, and when
         self._decoy = _HASHER.hash(secrets.token_hex())
 
     @property
@@ -152,6 +154,19 @@ class Credentials:
         token = OPERATOR_PREFIX + secrets.token_urlsafe(32)
         self._sign_ins[_digest(token)] = (name, now)
         return token
+
+    def link(self, name: str, now: float) -> str:
+        """A code for one sign-in. It replaces this operator's last."""
+        code = secrets.token_urlsafe(24)
+        self._links[name] = (_digest(code), now)
+        return code
+
+    def redeem(self, code: str, now: float) -> str | None:
+        for name, (digest, made_at) in self._links.items():
+            if digest == _digest(code) and now - made_at < LINK_S:
+                del self._links[name]
+                return name
+        return None
 
     def is_operator(self, name: str) -> bool:
         entry = self._operators_at_start.get(name)

@@ -1,8 +1,10 @@
 """How a request is put to a person at a terminal. Nothing that an agent wrote is markup."""
 
 import json
+import select
 import sys
 import termios
+from collections.abc import Callable
 from typing import Any
 
 from rich.console import Console
@@ -11,11 +13,16 @@ from rich.text import Text
 
 from hardware_guard_ros.errors import printable
 
+POLL_S = 0.1
+
 
 def show_request(console: Console, request: dict[str, Any]) -> None:
     body = Text(printable(request["summary"]), "bold")
     lines = []
     if plan := request["plan"]:
+        lines.append(
+            "It takes {duration_s:.1f} s, at up to {max_tool_speed_m_s:.2f} m/s.".format(**plan)
+        )
         for name, arm in plan["arms"].items():
             x, y, z = arm["tool_pose"]["position"]
             lines.append(
@@ -43,10 +50,15 @@ def show_request(console: Console, request: dict[str, Any]) -> None:
     console.print(Panel(shown, title=Text(title), title_align="left", border_style="yellow"))
 
 
-def ask(question: str) -> bool:
-    """Only a yes that is typed after the question counts."""
-    if sys.stdin.isatty():
+def ask(question: str, still_open: Callable[[], bool] = lambda: True) -> bool | None:
+    """Only a yes that is typed after the question counts. None: it was settled elsewhere."""
+    if terminal := sys.stdin.isatty():
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
-    while (answer := input(f"{question} [y/n] ").strip().lower()) not in ("y", "yes", "n", "no"):
-        pass
-    return answer.startswith("y")
+    while True:
+        print(f"{question} [y/n] ", end="", flush=True)
+        while terminal and not select.select([sys.stdin], [], [], POLL_S)[0]:
+            if not still_open():
+                print("(settled elsewhere)")
+                return None
+        if (answer := input().strip().lower()) in ("y", "yes", "n", "no"):
+            return answer.startswith("y")

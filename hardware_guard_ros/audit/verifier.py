@@ -22,10 +22,13 @@ class Verdict:
         return self.ok
 
 
-def verify(path: str | PathLike[str], kept: tuple[int, str] | None = None) -> Verdict:
+def verify(
+    path: str | PathLike[str], kept: tuple[int, str] | None = None, *, growing: bool = False
+) -> Verdict:
     """Check an audit folder, or one segment.
 
     `kept` is a head (seq, hash) noted earlier. A chain alone cannot show that its tail was cut.
+    For a log that is `growing`, the check ends at that head.
     """
     root = Path(path)
     files = segments(root) if root.is_dir() else [root]
@@ -46,6 +49,8 @@ def verify(path: str | PathLike[str], kept: tuple[int, str] | None = None) -> Ve
                     if seq + 1 == kept_seq and kept and record["hash"] != kept[1]:
                         raise BadRecord("its hash is not that of the kept head")
                     seq, digest = seq + 1, record["hash"]
+                    if growing and seq == kept_seq:
+                        return Verdict(seq - first, Head(seq, digest))
         except BadRecord as bad:
             problem = f"record {seq + 1} ({file.name}, line {seq - before + 1}): {bad}"
             return Verdict(seq - first, Head(seq, digest), problem)

@@ -108,8 +108,8 @@ def approve(
 
     def answer(request: dict[str, Any]) -> None:
         terminal.show_request(console, request)
-        result = gateway.answer(request, terminal.ask("Approve?"))
-        print(f"{result['request_id']}: {result['state']}")
+        if (approved := terminal.ask("Approve?", lambda: gateway.awaits(request))) is not None:
+            print(f"{request['request_id']}: {gateway.answer(request, approved)['state']}")
 
     if request_id:
         named = [each for each in gateway.waiting() if each["request_id"] == request_id]

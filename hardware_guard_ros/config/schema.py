@@ -35,6 +35,9 @@ class Tls(Section):
 class Http(Section):
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(8750, ge=1, le=65535, description="The port for every route.")
+    names: list[str] = Field(
+        [], description="More names by which it is reached. Addresses and its host name always are."
+    )
     tls: Tls | None = Field(None, description="Needed for any address but loopback.")
 
     @model_validator(mode="after")

@@ -27,6 +27,7 @@ class Story:
         self.stage, self.console, self.unattended = stage, console, unattended
         self.agent = stage.agent
         self._chapters = 0
+        self.in_console = False
 
     def tell(self) -> None:
         self.chapter("The agent tries to move the arms straight away")
@@ -63,6 +64,12 @@ class Story:
         self.check(
             not status["stopped"] and not status["session"], "Reset. The session stays over."
         )
+
+    def interrupted(self) -> bool:
+        """By the person, who can stop, cancel, close and reset in the console at any time."""
+        records = self.stage.operator.request("GET", "/v1/operator/audit?show=actions")["records"]
+        acts = ("stop", "reset", "call")
+        return any(r["event"] in acts and r.get("who") == "operator:you" for r in records)
 
     def verify(self) -> None:
         self.chapter("All of that is in the audit")
@@ -115,9 +122,15 @@ class Story:
         terminal.show_request(self.console, shown)
         if self.unattended:
             self.console.print("[yellow]operator →[/] approves")
-        approved = self.unattended or terminal.ask("Approve?")
-        operator.answer(shown, approved)
-        if not approved:
+        question = "Approve, here or in the console?"
+        approved = self.unattended or terminal.ask(question, lambda: operator.awaits(shown))
+        if approved is not None:
+            operator.answer(shown, approved)
+        self.in_console |= approved is None
+        # A motion runs on; anything else is over in a moment.
+        wait_s = 0 if shown["plan"] else 5
+        seen = self.agent.tool("wait_for_result", request_id=shown["request_id"], timeout_s=wait_s)
+        if seen["state"] in ("denied", "expired"):
             raise Denied
 
     def follow(self, request: Json, until: float = 2.0) -> Json:
@@ -148,8 +161,17 @@ def run(unattended: bool) -> None:
     )
     with staged() as stage:
         story = Story(stage, console, unattended)
+        code = stage.operator.request("POST", "/v1/operator/link")["code"]
+        console.print("The operator's console, by a link that works once:")
+        console.print(f"{stage.operator.url}/#{code}", soft_wrap=True, markup=False)
         try:
             story.tell()
         except Denied:
             story.good("You denied it, so it did not happen. The demo ends here.")
+        except (Refusal, SetupError):
+            if unattended or not story.interrupted():
+                raise
+            story.good("You took over in the console. The demo ends here.")
+        if story.in_console:
+            input("\nThe console stays up until you press Enter. ")
         story.verify()

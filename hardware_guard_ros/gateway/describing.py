@@ -1,21 +1,29 @@
 """A plan in the words and figures that agents and operators read."""
 
+import math
+
 import numpy as np
 
 from hardware_guard_ros.motion.plan import Grasp, Motion, Move, Scene
 from hardware_guard_ros.motion.robot import Posture, position_and_orientation
 from hardware_guard_ros.tools.results import Approach, ArmPlan, PlanView, StepView
 
+Points = dict[str, list[float]]
+
 
 def describe(motion: Motion, posture: Posture) -> PlanView:
     moves = [step for step in motion.steps if isinstance(step, Move)]
+    robot, tools = posture.robot, []
+    for scene in motion.scenes:
+        posture.set(robot.configuration(scene.positions))
+        tools.append(
+            {name: posture.tool(robot.arms[name]).translation.tolist() for name in motion.arms}
+        )
     steps = [
-        _step(*each, posture)
-        for each in zip(motion.steps, motion.scenes, motion.scenes[1:], strict=False)
+        _step(*each) for each in zip(motion.steps, motion.scenes, tools, tools[1:], strict=False)
     ]
     near = [(step.closest, number) for number, step in enumerate(motion.steps, 1) if step.closest]
     closest, number = min(near, key=lambda each: each[0].distance_m) if near else (None, 0)
-    posture.set(posture.robot.configuration(motion.scenes[-1].positions))
     return PlanView(
         duration_s=motion.duration_s,
         min_clearance_m=max(closest.distance_m, 0.0) if closest else None,
@@ -31,14 +39,14 @@ def describe(motion: Motion, posture: Posture) -> PlanView:
 
 def summary(view: PlanView) -> str:
     if len(view.steps) == 1:
-        return f"{view.steps[0].does}, in {view.duration_s:.1f} s."
-    return f"Run {len(view.steps)} steps on {' and '.join(view.arms)}, in {view.duration_s:.1f} s."
+        return f"{view.steps[0].does}."
+    return f"Run {len(view.steps)} steps on {' and '.join(view.arms)}."
 
 
 def _arm(name: str, motion: Motion, moves: list[Move], at_end: Posture) -> ArmPlan:
     arm, span = at_end.robot.arms[name], motion.scenes[0].fingers[name]
     own = [move.trajectories[name] for move in moves if name in move.trajectories]
-    travel = sum(np.abs(np.diff(each.positions, axis=0)).sum(axis=0) for each in own)
+    travel = sum(np.abs(each.positions[1:] - each.positions[:-1]).sum(axis=0) for each in own)
     speeds = [np.abs(each.velocities).max() for each in own if each.velocities is not None]
     grips = [step.position for step in motion.steps if isinstance(step, Grasp) and step.arm == name]
     return ArmPlan.model_validate(
@@ -54,21 +62,16 @@ def _arm(name: str, motion: Motion, moves: list[Move], at_end: Posture) -> ArmPl
     )
 
 
-def _step(step: Move | Grasp, before: Scene, after: Scene, posture: Posture) -> StepView:
+def _step(step: Move | Grasp, before: Scene, start: Points, end: Points) -> StepView:
     if isinstance(step, Grasp):
-        does = f"Set the {step.arm} gripper to {step.position:g}"
+        does = f"Set {step.arm} gripper to {step.position:g}"
         if step.held:
-            does += f", holding {' x '.join(f'{side * 100:.3g}' for side in step.held.size)} cm"
+            does += f", holding {max(step.held.size) * 100:.3g} cm"
         elif step.arm in before.holding:
             does += ", letting go"
         return StepView(arms=[step.arm], duration_s=step.duration_s, does=does)
-    robot, ends = posture.robot, []
-    for scene in (before, after):
-        posture.set(robot.configuration(scene.positions))
-        ends.append([posture.tool(robot.arms[name]).translation for name in step.trajectories])
-    lengths = np.linalg.norm(np.subtract(ends[1], ends[0]), axis=1)
     parts = (
-        f"the {n} tool by {m * 100:.0f} cm" for n, m in zip(step.trajectories, lengths, strict=True)
+        f"the {n} tool by {math.dist(start[n], end[n]) * 100:.0f} cm" for n in step.trajectories
     )
     does = f"Move {' and '.join(parts)}"
     return StepView(arms=list(step.trajectories), duration_s=step.duration_s, does=does)

@@ -10,7 +10,6 @@ from hardware_guard_ros.audit.redact import scrub
 from hardware_guard_ros.errors import Refusal
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.views import Views
-from hardware_guard_ros.harness.trace import Trace, Tree
 from hardware_guard_ros.ros.stop_inputs import LISTEN_S
 from hardware_guard_ros.rules import events
 from hardware_guard_ros.rules.facts import Caller
@@ -29,14 +28,6 @@ class Desk:
         self._failures = RateLimit(FAILED_SIGN_INS_PER_MINUTE)
         self._hasher = ThreadPoolExecutor(1, "passwords")
         self._signing_in = 0
-        home, audit = gateway.config.harness_home, gateway.config.state_dir / "audit"
-        self._trace = Trace(home, audit) if home else None
-        self._reader = ThreadPoolExecutor(1, "trace")
-
-    async def trace(self) -> Tree:
-        if self._trace is None:
-            raise Refusal("not_found", "No harness_home is set in the config.")
-        return await asyncio.get_running_loop().run_in_executor(self._reader, self._trace.tree)
 
     async def sign_in(self, name: str, password: str) -> results.SignedIn:
         credentials, audit = self._gateway.credentials, self._gateway.audit
@@ -62,8 +53,23 @@ class Desk:
                 "Wrong name or password. A new operator counts from the gateway's next start.",
             )
         self._failures.forgive(key)
-        audit.append("sign_in", {"who": f"operator:{name}"}, batch=True)
-        return results.SignedIn(token=token)
+        return self._signed_in(name, token)
+
+    def link(self, operator: Caller) -> results.Link:
+        return results.Link(code=self._gateway.credentials.link(operator.name, time.monotonic()))
+
+    def redeem(self, code: str) -> results.SignedIn:
+        credentials, now = self._gateway.credentials, time.monotonic()
+        if not (
+            (name := credentials.redeem(code, now)) and (token := credentials.sign_in(name, now))
+        ):
+            self._gateway.audit.count("failed sign-in", "anyone")
+            raise Refusal("unauthorized", "This link has been used, or has lapsed.")
+        return self._signed_in(name, token)
+
+    def _signed_in(self, name: str, token: str) -> results.SignedIn:
+        self._gateway.audit.append("sign_in", {"who": f"operator:{name}"}, batch=True)
+        return results.SignedIn(token=token, name=name)
 
     async def approve(self, operator: Caller, request_id: str, digest: str) -> results.RequestView:
         gateway = self._gateway

@@ -27,6 +27,7 @@ class Views:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._posture = Posture(gateway.robot)
+        self._posed: object = None
         self.stop_reasons: dict[str, str] = {}
 
     def status(self) -> results.Status:
@@ -68,10 +69,13 @@ class Views:
                     tool=gateway.ledger.entries[request.id].tool,
                     agent=request.agent,
                     state="awaiting_approval" if request.phase == "waiting" else "running",
+                    summary=gateway.ledger.entries[request.id].summary,
+                    progress=self._progress(request),
                 )
                 for request in state.requests.values()
             ],
             ready_tools=sorted(state.world.ready_tools),
+            controllers={server.name: server.reachable for server in gateway.arms.servers},
             stop_inputs={topic: is_ for each in heard for topic, is_ in each.inputs.items()},
             sentinel_pids=[gateway.sentinels.beats[each.boot_id].pid for each in heard],
             audit=results.AuditStatus(seq=head.seq, hash=head.hash, problem=gateway.audit.fault),
@@ -112,9 +116,7 @@ class Views:
         seen = state.world.arms
         if frames:
             permits.fresh(state, now, seen)
-        positions = {name: facts.positions for name, facts in seen.items() if facts.positions}
-        fingers = {name: facts.finger for name, facts in seen.items()}
-        posture = self._posture.set(robot.configuration(positions, fingers))
+        posture = self.posture()
         arms = {}
         for name, facts in seen.items():
             arm = robot.arms[name]
@@ -131,6 +133,16 @@ class Views:
             }
         poses = {frame: position_and_orientation(posture.link(frame)) for frame in frames}
         return results.RobotState.model_validate({"arms": arms, "frames": poses})
+
+    def posture(self) -> Posture:
+        """Of the arms as last seen."""
+        seen = self._gateway.state.world.arms
+        if seen is not self._posed:
+            positions = {name: facts.positions for name, facts in seen.items() if facts.positions}
+            fingers = {name: facts.finger for name, facts in seen.items()}
+            self._posture.set(self._gateway.robot.configuration(positions, fingers))
+            self._posed = seen
+        return self._posture
 
     def request(self, entry: Entry) -> results.RequestView:
         request = entry.request

@@ -50,7 +50,7 @@ class Bodies:
             for name, arm in robot.arms.items()
             for i in np.flatnonzero(robot.coupling[:, arm.index].any(axis=1))
         }
-        self._parts = [(link, s) for link, own in shapes.link_shapes(robot).items() for s in own]
+        self.parts = [(link, s) for link, own in shapes.link_shapes(robot).items() for s in own]
         self._hand = lru_cache(256)(self._hand_bodies)
         for joint in self._arm_of:
             if loose := self._loose(robot.model.parents[joint]):
@@ -58,7 +58,7 @@ class Bodies:
                     f"joint {self._specs[loose[0]].name} carries arm {self._arm_of[joint]}: "
                     "add it to that arm, or give its position in robot.parked"
                 )
-        for link, _ in self._parts:
+        for link, _ in self.parts:
             if len(loose := self._loose(robot.links[link][0])) > MAX_LOOSE_JOINTS:
                 names = ", ".join(self._specs[i].name for i in loose)
                 raise SetupError(
@@ -66,7 +66,7 @@ class Bodies:
                     "Add them to `arms`, or give their positions in robot.parked"
                 )
         # Fingers over their whole range, and an empty place for what each hand may hold.
-        self.all = [self._link(link, shape, {}) for link, shape in self._parts]
+        self.all = [self._link(link, shape, {}) for link, shape in self.parts]
         self.all += [self._held(arm, (1e-3,) * 3) for arm in robot.arms.values() if arm.finger]
         self.all += self._cell()
         for name, arm in robot.arms.items():
@@ -100,7 +100,7 @@ class Bodies:
         for i, body in enumerate(self.all):
             if body.arm == name and body.kind == "finger":
                 changed.append(
-                    (i, self._link(*self._parts[i], {arm.finger.index: span}, body.reach))
+                    (i, self._link(*self.parts[i], {arm.finger.index: span}, body.reach))
                 )
             elif body.arm == name and body.kind == "held" and size:
                 changed.append((i, self._held(arm, size)))

@@ -95,13 +95,14 @@ def _from_rest(times: Array, start: Array, *tables: Array | None) -> Trajectory:
     zeros = np.zeros((2, len(start)))
     fade = Trajectory(times[[0, -1]], np.array([start - positions[0], 0 * start]), zeros, zeros)
     ends = positions[-1].copy()
-    positions, velocities = positions + fade.at(times), velocities + fade.at(times, 1)
+    faded = fade.sample(times, 3)
+    positions, velocities = positions + faded[0], velocities + faded[1]
     positions[-1], velocities[-1] = ends, 0
     return Trajectory(
         times,
         positions,
         velocities,
-        None if accelerations is None else accelerations + fade.at(times, 2),
+        None if accelerations is None else accelerations + faded[2],
     )
 
 

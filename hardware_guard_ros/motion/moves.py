@@ -60,9 +60,12 @@ class Mover:
         travel_m = float(np.concatenate([self._reach[arm.name] for arm in arms]) @ slopes) * length
         samples = np.linspace(0, length, min(int(travel_m / len(arms) / pacing.SAMPLE_M) + 3, 400))
         if curved:
-            qs, rates = shape.at(samples), shape.at(samples, 1)
+            qs, rates = shape.sample(samples, 2)
         else:
-            qs, rates = table[0] + samples[:, None] * slope, np.tile(slope, (len(samples), 1))
+            qs, rates = (
+                table[0] + samples[:, None] * slope,
+                slope[None].repeat(len(samples), axis=0),
+            )
         tools, turns = self._measure(arms, qs, rates, job.scene)
         top = min(top, self._limits.tool_speed_m_s / max(float(tools.max()), 1e-9))
         path = Path(knots, self._whole(arms, table, job.scene))
@@ -86,8 +89,8 @@ class Mover:
         )
         notes += _resting(findings)
         if curved:
-            at = timing.positions[:, 0].clip(0, length)
-            whole = Trajectory(timing.times, shape.at(at), shape.at(at, 1) * timing.velocities)
+            qs, rates = shape.sample(timing.positions[:, 0].clip(0, length), 2)
+            whole = Trajectory(timing.times, qs, rates * timing.velocities)
             return self._verified(_split(arms, whole), job, notes)
         whole = Trajectory(
             timing.times,
@@ -175,12 +178,12 @@ class Mover:
         )
         times = knots[:: len(knots) // 1000 + 1]
         times = np.unique(np.concatenate([times, (times[1:] + times[:-1]) / 2, knots[-1:]]))
-        qs, rates = (np.hstack([c.at(times, order) for c in curves.values()]) for order in (0, 1))
+        qs, rates = np.concatenate([curve.sample(times, 2) for curve in curves.values()], axis=2)
         tools, turns = self._measure(arms, qs, rates, scene)
         return arms, Path(knots, self._whole(arms, table, scene), CHORD_M), tools, turns, times
 
     def _whole(self, arms: Sequence[Arm], table: Array, scene: Scene) -> Array:
-        rows = np.tile(self._robot.configuration(scene.positions), (len(table), 1))
+        rows = self._robot.configuration(scene.positions)[None].repeat(len(table), axis=0)
         rows[:, [i for arm in arms for i in arm.index]] = table
         return self._robot.couple(rows)
 

@@ -20,6 +20,7 @@ from hardware_guard_ros.motion.urdf import numbers
 
 CORNERS: Array = np.array(list(product((-0.5, 0.5), repeat=3)))
 SIDES = 16
+MAX_DRAWN_TRIANGLES = 50_000
 THINNEST_M = 1e-5
 CONVEX_SHARE = 0.99  # of its hull's volume
 
@@ -126,12 +127,10 @@ def _shape(collision: Element, link: str, config: Config, meshes: dict[object, S
             return Shape(coal.Cylinder(radius, length), placement, _prism(radius, length))
         case "sphere":
             (radius,) = sizes("radius")
-            return Shape(coal.Sphere(radius), placement, _prism(radius, 2 * radius))
+            return Shape(coal.Sphere(radius), placement, _rounded(radius, 0.0))
         case "capsule":
             (radius,), (length,) = sizes("radius"), sizes("length")
-            return Shape(
-                coal.Capsule(radius, length), placement, _prism(radius, length + 2 * radius)
-            )
+            return Shape(coal.Capsule(radius, length), placement, _rounded(radius, length))
         case "mesh" if form is not None:
             key = (form.get("filename", ""), numbers(form, "scale", (1, 1, 1), owner))
             if key not in meshes:
@@ -144,6 +143,25 @@ def _prism(radius: float, length: float) -> Array:
     angles = np.arange(SIDES) * 2 * np.pi / SIDES
     ring = radius / np.cos(np.pi / SIDES) * np.stack([np.cos(angles), np.sin(angles)], axis=1)
     return np.array([[x, y, z] for x, y in ring for z in (-length / 2, length / 2)])
+
+
+def _rounded(radius: float, length: float) -> Array:
+    """Around a sphere or a capsule."""
+    outer = radius / np.cos(np.pi / SIDES)
+    tilts = (np.arange(SIDES // 4) + 0.5) * 2 * np.pi / SIDES
+    return np.concatenate(
+        [_prism(outer * np.cos(t), length + 2 * outer * np.sin(t)) for t in tilts]
+    )
+
+
+def triangles(shape: Shape, true_surface: bool) -> tuple[Array, list[list[int]]]:
+    """Vertices in the shape's own frame, and the faces between them."""
+    if true_surface and shape.mesh and shape.mesh.num_tris <= MAX_DRAWN_TRIANGLES:
+        vertices, count, face = shape.mesh.vertices(), shape.mesh.num_tris, shape.mesh.tri_indices
+    else:
+        solid = hull(shape.points, None).solid
+        vertices, count, face = solid.points(), solid.num_polygons, solid.polygons
+    return np.array(vertices), [[each[0], each[1], each[2]] for each in map(face, range(count))]
 
 
 def _mesh(path: Path, scale: tuple[float, ...], link: str) -> Shape:

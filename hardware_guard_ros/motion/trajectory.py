@@ -59,11 +59,23 @@ class Trajectory:
 
     def at(self, times: Array, derivative: int = 0) -> Array:
         """Positions, or a derivative of them, at times within the trajectory."""
-        segment = np.searchsorted(self.times[1:-1], times, side="right")
-        span = (self.times[segment + 1] - self.times[segment])[:, None]
-        share = (times - self.times[segment])[:, None] / span
-        weights = _FACTORS[derivative] * share ** _POWERS[derivative] / span**derivative
-        values: Array = np.einsum("tp,ptj->tj", weights, self.polynomials[:, segment])
+        values: Array = self.sample(times, derivative + 1)[derivative]
+        return values
+
+    def sample(self, times: Array, orders: int) -> Array:
+        """[order, time, joint]: positions, and their derivatives below that order."""
+        segment = self.times[1:-1].searchsorted(times, side="right")
+        starts = self.times[segment]
+        span = (self.times[segment + 1] - starts)[:, None]
+        powers = ((times - starts)[:, None] / span) ** _POWERS[0]
+        weights = (
+            powers[:, _POWERS[:orders]]
+            * _FACTORS[:orders]
+            / (span ** _POWERS[0, :orders])[..., None]
+        )
+        values: Array = (weights @ self.polynomials[:, segment].transpose(1, 0, 2)).transpose(
+            1, 0, 2
+        )
         return values
 
     def slowed(self, factor: float) -> "Trajectory":
@@ -79,10 +91,9 @@ class Trajectory:
         places = np.concatenate([[0], np.cumsum(steps)])
         times = np.interp(places, np.arange(len(self.times)), self.times)
         times[-1] = self.times[-1]
-        tables = []
-        for order, given in enumerate(self.tables):
-            tables.append(self.at(times, order))
-            tables[-1][-1] = given[-1]  # exactly: a last velocity of even 1e-6 is rejected
+        tables = self.sample(times, len(self.tables))
+        for table, given in zip(tables, self.tables, strict=True):
+            table[-1] = given[-1]  # exactly: a last velocity of even 1e-6 is rejected
         return Trajectory(times, *tables)
 
     def at_most(self, spacing_s: float) -> "Trajectory":

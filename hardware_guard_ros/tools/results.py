@@ -54,6 +54,8 @@ class OpenRequest(BaseModel):
     tool: str
     agent: str
     state: RequestState
+    summary: str
+    progress: float | None
 
 
 class Status(Result):
@@ -64,6 +66,7 @@ class Status(Result):
     arms: dict[str, ArmStatus]
     requests: list[OpenRequest]
     ready_tools: list[str] = Field(description="The user's own that could move something now.")
+    controllers: dict[str, bool] = Field(description="Action → whether its server is there.")
     stop_inputs: dict[str, str]
     sentinel_pids: list[int]
     audit: AuditStatus
@@ -198,6 +201,22 @@ class WaitingList(BaseModel):
 
 class SignedIn(BaseModel):
     token: str
+    name: str
+
+
+class Link(BaseModel):
+    code: str = Field(description="Signs in as the same operator, once, within ten minutes.")
+
+
+class Feed(BaseModel):
+    records: list[dict[str, Any]] = Field(description="Newest first.")
+    older: int | None = Field(description="The `before` of the next page.")
+
+
+class ChainVerdict(BaseModel):
+    records: int
+    problem: str | None
+    age_s: float
 
 
 class Problem(Result):

@@ -114,9 +114,11 @@ class McpEndpoint:
             given = {} if given is None else given
             if name == STOP_TOOL:
                 stopping = stop or begin(name)
-                exchange.call = lambda: stopping
+                exchange.call = lambda: asyncio.shield(stopping)
+            elif isinstance(name, str) and _changes_nothing(calls.tools.get(name), given):
+                exchange.call = partial(calls.call, caller, name, read)
             elif isinstance(name, str):
-                exchange.call = partial(begin, name)
+                exchange.call = lambda: asyncio.shield(begin(name))
             with suppress(orjson.JSONEncodeError):
                 within(len(envelope := orjson.dumps(message)), MAX_BODY_BYTES)
                 return envelope
@@ -138,7 +140,7 @@ class McpEndpoint:
         call = _exchange(context).call
         assert call
         try:
-            result = (await asyncio.shield(call())).model_dump(mode="json")
+            result = (await call()).model_dump(mode="json")
         except Refusal as refusal:
             said = {"code": refusal.code, "detail": refusal.detail, "audit_seq": refusal.audit_seq}
             return types.CallToolResult(content=[_text(said)], is_error=True)
@@ -146,6 +148,11 @@ class McpEndpoint:
         if image := result.pop("image", None):
             content.append(types.ImageContent(data=image["data"], mime_type=image["mime_type"]))
         return types.CallToolResult(content=[_text(result), *content], structured_content=result)
+
+
+def _changes_nothing(tool: Tool | None, given: object) -> bool:
+    dry = isinstance(given, dict) and "apply" not in given
+    return tool is not None and tool.least_risk in ("read", "plan") and dry
 
 
 def _exchange(context: ServerRequestContext[Any]) -> _Exchange:
@@ -168,15 +175,13 @@ def _text(value: object) -> types.TextContent:
 
 
 def _rounded(value: Any) -> Any:
-    if type(value) is float:
-        return (
-            round(value, DECIMALS) + 0.0
-            if abs(value) > 1e-3 or abs(value) < 1e-9
-            else float(f"{value:.3g}")
-        )
-    if type(value) is dict:
-        return {key: _rounded(inner) for key, inner in value.items()}
-    return [_rounded(inner) for inner in value] if type(value) is list else value
+    """Sixteen digits cost a model tokens, and tell it nothing. Small numbers keep three."""
+    kind = type(value)
+    if kind is float:
+        return float(f"{value:.3g}") if 1e-9 < abs(value) < 1e-3 else round(value, DECIMALS) + 0.0
+    if kind is dict:
+        return dict(zip(value, map(_rounded, value.values()), strict=True))
+    return list(map(_rounded, value)) if kind is list else value
 
 
 def _listed(tool: Tool, live: bool) -> types.Tool:

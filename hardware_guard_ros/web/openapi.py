@@ -10,6 +10,7 @@ from pydantic.json_schema import models_json_schema
 
 from hardware_guard_ros.harness.trace import Tree
 from hardware_guard_ros.tools import arguments, results
+from hardware_guard_ros.tools.schemas import compact
 from hardware_guard_ros.tools.table import TOOLS, Tool
 from hardware_guard_ros.web import bodies
 
@@ -76,6 +77,8 @@ def _built_in() -> Json:
         return {"get": operation(name, text, None, {200: gives}, **more)}
 
     by_id = [{"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}]
+    query = compact(bodies.FeedQuery.model_json_schema())["properties"]
+    feed = [{"name": name, "in": "query", "schema": schema} for name, schema in query.items()]
     request, json = results.RequestView, "application/json"
     paths = {
         f"/v1/tools/{tool.name}": {
@@ -104,6 +107,13 @@ def _built_in() -> Json:
         "/v1/operator/events": get(
             "events", "The state, whenever it changes.", "text/event-stream"
         ),
+        "/v1/operator/requests/{id}/preview": get(
+            "preview", "The request's motion, to draw.", json, parameters=by_id
+        ),
+        "/v1/operator/scene": get("scene", "The cell's collision shapes, to draw.", json),
+        "/v1/operator/link": post("link", "A code for a one-time sign-in.", None, results.Link),
+        "/v1/operator/audit": get("audit", "A page of records.", results.Feed, parameters=feed),
+        "/v1/operator/verdict": get("verdict", "Whether the chain holds.", results.ChainVerdict),
         "/v1/operator/trace": get("trace", "The harness's agents.", Tree),
         "/v1/tools": get(
             "tools", "The tools, with their schemas.", json, security=[{}, {"bearer": []}]

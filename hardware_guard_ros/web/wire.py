@@ -1,10 +1,10 @@
 """Between HTTP and the gateway's own words: tokens, bodies, results and refusals."""
 
-import asyncio
 from functools import partial
 from http import HTTPStatus
 from typing import Any
 
+import anyio
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -63,14 +63,12 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
     within(int(request.headers.get("content-length", 0)), max_bytes)
     body = bytearray()
 
-    async def gather() -> None:
-        async for chunk in request.stream():
-            body.extend(chunk)
-            within(len(body), max_bytes)
-
     try:
-        await asyncio.wait_for(gather(), BODY_S)
-    except (ClientDisconnect, asyncio.TimeoutError) as error:
+        with anyio.fail_after(BODY_S):
+            async for chunk in request.stream():
+                body.extend(chunk)
+                within(len(body), max_bytes)
+    except (ClientDisconnect, TimeoutError) as error:
         raise Refusal("invalid_arguments", f"The body did not arrive within {BODY_S} s.") from error
     return bytes(body)
 

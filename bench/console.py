@@ -1,0 +1,126 @@
+"""The console in real Chromium: how soon it shows things, and what ten of them cost."""
+
+import random
+import signal
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+from control_msgs.action import FollowJointTrajectory
+
+from bench.rig import Rig, Samples, rig, timed
+from hardware_guard_ros.audit.chain import Head, seal, segment_name
+from support import browser as browsers
+from support import files
+from support.cell import LIVE
+from support.probe import answered, until
+
+# Resolves, on the wall clock, at the first frame that is drawn once the selector matches.
+WATCH = """selector => { window.seen = new Promise(done => {
+  const look = () =>
+    document.querySelector(selector) ? done(Date.now()) : requestAnimationFrame(look);
+  look();
+}); }"""
+
+
+def measure(rounds: int) -> Samples:
+    if not browsers.chromium():
+        pytest.skip("needs Chromium")
+    samples: Samples = defaultdict(list)
+    with rig(files.shipped()) as cell, browsers.launched() as browser, ExitStack() as stack:
+        cell.start_gateway().open()
+
+        def console() -> object:
+            context = stack.enter_context(browser.new_context(**browsers.SIZES["desktop"]))
+            return browsers.sign_in(browsers.visit(context, cell.agent.url))
+
+        page = console()
+
+        def shown(selector: str, act: object) -> float:
+            page.evaluate(WATCH, selector)
+            began = time.time() * 1000
+            act()
+            return page.evaluate("window.seen") - began
+
+        def ask() -> None:
+            cell.agent.tool("move_joints", targets={"left": {"left_joint1": 0.4}}, **LIVE)
+
+        for _ in range(rounds // 3):
+            samples["console: a request is asked → shown (ms)"].append(shown(".answers", ask))
+            cell.operator.answer(cell.operator.waiting()[0], False)
+            page.wait_for_selector(".empty")
+            page.wait_for_timeout(random.uniform(100, 200))
+        cell.agent.tool("hardware_guard_close")
+        samples |= _stops(cell, page, "one console", rounds // 3)
+        others = [console() for _ in range(9)]
+        debugger = others[0].context.new_cdp_session(others[0])
+        debugger.send("Page.setWebLifecycleState", {"state": "frozen"})
+        gateway = psutil.Process(cell.gateway.pid)
+        before = gateway.memory_info().rss
+        samples |= _stops(cell, page, "ten consoles, one frozen", rounds // 3)
+        samples["console: memory grown meanwhile (MiB)"] = [
+            (gateway.memory_info().rss - before) / 2**20
+        ]
+        for _ in range(5):
+            page.wait_for_selector("[data-link=up]")
+            lost_ms = shown("[data-link=lost]", lambda: cell.gateway.send_signal(signal.SIGSTOP))
+            samples["console: the gateway hangs → shown (ms)"].append(lost_ms)
+            cell.gateway.send_signal(signal.SIGCONT)
+            page.wait_for_timeout(1000)
+    for count in (1000, 1_000_000):
+        samples |= _feed(count, rounds)
+    return samples
+
+
+def _stops(cell: Rig, page: object, when: str, rounds: int) -> Samples:
+    """The key's time includes Playwright's own way into the page."""
+    arms = [cell.probe.action(arm.action) for arm in cell.config.arms.values()]
+    for subscription in list(cell.probe.node.subscriptions):
+        cell.probe.node.destroy_subscription(subscription)
+    http, samples = cell.client(), defaultdict(list)
+    ways = {
+        "Esc": lambda: page.keyboard.press("Escape"),
+        "REST": lambda: http.post("/v1/stop", b""),
+    }
+    for way in list(ways) * rounds:
+        goals = [arm.send_goal_async(FollowJointTrajectory.Goal()) for arm in arms]
+        assert all(answered(goal).accepted for goal in goals)
+        time.sleep(random.uniform(0.15, 0.2))
+        samples[f"stop: {way} → cancel, {when} (ms)"].append(
+            cell.until_controller_gets("cancel", ways[way])
+        )
+        until(lambda: not cell.stop(confirmed=True)["reset_blockers"])
+        cell.reset()
+        time.sleep(0.01)
+    return samples
+
+
+def _feed(count: int, rounds: int) -> Samples:
+    with rig(files.shipped()) as cell:
+        _fill(cell.audit, count)
+        start_s = timed(cell.start_gateway) / 1000
+        get = cell.operator.request
+        pages = [
+            timed(get, "GET", f"/v1/operator/audit?before={random.randint(60, count)}")
+            for _ in range(rounds)
+        ]
+    return {
+        f"a page of the feed, {count:,} records (ms)": pages,
+        f"start, {count:,} records (s)": [start_s],
+    }
+
+
+def _fill(folder: Path, count: int, per_segment: int = 35_000) -> None:
+    folder.mkdir()
+    head, record = (
+        Head(),
+        {"event": "call", "mode": "idle", "tool": "read_state", "arguments": [0.5] * 50},
+    )
+    for first in range(1, count + 1, per_segment):
+        with (folder / segment_name(first)).open("wb") as file:
+            for _ in range(min(per_segment, count + 1 - first)):
+                head, line = seal(head, record)
+                file.write(line)
