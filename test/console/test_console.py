@@ -61,7 +61,7 @@ def test_a_session_and_a_motion_are_approved_and_another_denied(cell, page):
     for name in ("Approve", "Deny", "Software stop"):
         expect(button(page, name)).to_be_in_viewport(ratio=1)
     button(page, "Closest").click()
-    changes(page, lambda: page.locator("#scrub").fill("500"))
+    changes(page, lambda: page.locator("#scrub").fill("250"))
     changes(page, lambda: page.locator("#marks").press("ArrowLeft"))
     button(page, "Deny").click()
     assert cell.wait(request)["state"] == "denied"
