@@ -67,7 +67,7 @@ async def _serve(
     gateway = Gateway(node, planner)
     keeper = Keeper(gateway.sentinels.post, config_path, ros_args)
     if config_path:
-        keeper.keep([], time.monotonic())  # it starts up while the web stack is imported
+        keeper.keep([], False, time.monotonic())  # it starts up while the web stack is imported
     server = _http_server(gateway, config.http)
     # A full collection over every imported module would pause a stop for tens of milliseconds.
     gc.freeze()
@@ -89,14 +89,19 @@ async def _serve(
     if await gateway.shut_down():
         await _dismiss(gateway, keeper)
     else:
-        log.error("standstill is NOT confirmed; the sentinel stays and brakes")
+        brakes = (
+            "the sentinel stays and brakes" if gateway.sentinels.beats else "NOTHING brakes now"
+        )
+        log.error("standstill is NOT confirmed; %s", brakes)
     await serving
 
 
 async def _keep(gateway: Gateway, keeper: Keeper) -> None:
     while True:
         try:
-            keeper.keep(list(gateway.sentinels.beats.values()), time.monotonic())
+            now = time.monotonic()
+            served = any(sentinel.ours for sentinel in gateway.state.sentinels(now))
+            keeper.keep(list(gateway.sentinels.beats.values()), served, now)
         except OSError as error:
             log.error("cannot start the sentinel: %s", error.strerror)
             await asyncio.sleep(SENTINEL_S)

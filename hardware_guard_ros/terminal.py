@@ -21,9 +21,13 @@ def show_request(console: Console, request: dict[str, Any]) -> None:
     lines = []
     if plan := request["plan"]:
         lines.append(
-            "It takes {duration_s:.1f} s, at up to {max_tool_speed_m_s:.2f} m/s.".format(**plan)
+            "It takes {duration_s:.1f} s; top tool speed {max_tool_speed_m_s:.2f} m/s.".format(
+                **plan
+            )
         )
         for name, arm in plan["arms"].items():
+            if not arm["max_joint_travel"]:
+                continue
             x, y, z = arm["tool_pose"]["position"]
             lines.append(
                 f"{name}: joints travel up to {arm['max_joint_travel']:.2f} rad at up to "

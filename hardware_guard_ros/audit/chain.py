@@ -34,6 +34,8 @@ def unseal(line: bytes) -> dict[str, Any]:
     if line[-_SEAL_BYTES:] != _SEAL % sha256(line[:-_SEAL_BYTES]).hexdigest().encode():
         if not line.endswith(b"\n"):
             raise BadRecord("the line is cut short, or too long")
+        if not line.strip():
+            raise BadRecord("a blank line stands in its place")
         if line.endswith(b"\r\n"):
             raise BadRecord("its line ending was changed to CRLF; copy the audit as binary")
         raise BadRecord("its hash does not match its content")

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -20,6 +21,14 @@ app.add_typer(agents.app)
 app.add_typer(people.agents, name="agent")
 app.add_typer(people.operators, name="operator")
 app.add_typer(records.app, name="audit")
+
+
+@app.callback(invoke_without_command=True)
+def _options(show_version: Annotated[bool, typer.Option("--version")] = False) -> None:
+    if show_version:
+        from importlib.metadata import version
+
+        print(version("hardware_guard_ros"))
 
 
 def main() -> None:

@@ -27,7 +27,8 @@ def verify(
         raise SetupError("--head takes a seq, a colon and a hash, as a verify prints them")
     verdict = audit.verify(path, (int(kept[1]), kept[2]) if kept else None)
     if verdict.problem:
-        print(f"BROKEN: {printable(verdict.problem)}")
+        word = "BROKEN" if verdict.problem.startswith("record ") else "NOT VERIFIED"
+        print(f"{word}: {printable(verdict.problem)}")
         raise typer.Exit(1)
     seq, digest = verdict.head
     print(f"OK: records {seq - verdict.records + 1} to {seq}, head {seq}:{digest}")

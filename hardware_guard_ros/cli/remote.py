@@ -6,11 +6,11 @@ import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import typer
 
-from hardware_guard_ros.cli.options import MaybeConfig, PasswordStdin, Url, load, password
+from hardware_guard_ros.cli.options import MaybeConfig, PasswordStdin, Url, password
 from hardware_guard_ros.errors import GuardError, Refusal, SetupError, printable, quoted
 
 if TYPE_CHECKING:
@@ -27,8 +27,11 @@ Operator = Annotated[
 def connect(url: str | None, config: Path | None, timeout_s: float = 60.0) -> "Connection":
     from hardware_guard_ros.connection import DEFAULT_URL, TOKEN_VARIABLE, Connection
 
-    url = url or (load(config).http.url if config else DEFAULT_URL)
-    return Connection(url, os.environ.get(TOKEN_VARIABLE, "").strip(), timeout_s)
+    if config and not url:
+        from hardware_guard_ros.config import address
+
+        url = address(config)
+    return Connection(url or DEFAULT_URL, os.environ.get(TOKEN_VARIABLE, "").strip(), timeout_s)
 
 
 def with_token(gateway: "Connection") -> "Connection":
@@ -44,7 +47,7 @@ def call(
         str, typer.Argument(help="A JSON object, or - for standard input.")
     ] = "{}",
     wait: Annotated[
-        bool, typer.Option("--wait", help="Wait for a request's end; exit 1 unless it succeeds.")
+        bool, typer.Option("--wait", help="Wait for a request's end. Ctrl-C cancels it.")
     ] = False,
     url: Url = None,
     config: MaybeConfig = None,
@@ -54,37 +57,51 @@ def call(
     body = sys.stdin.buffer.read() if arguments == "-" else os.fsencode(arguments)
     path = f"/v1/tools/{quote(os.fsencode(tool), safe='')}"
     result = gateway.request("POST", path, content=body.removeprefix(b"\xef\xbb\xbf"))
-    while wait and result.get("state") in ("awaiting_approval", "running"):
-        typer.echo(f"{result['request_id']}: {result['state']}", err=True)
-        result = gateway.tool("wait_for_result", request_id=result["request_id"])
+    try:
+        while wait and result.get("state") in ("awaiting_approval", "running"):
+            typer.echo(f"{result['request_id']}: {result['state']}", err=True)
+            result = gateway.tool("wait_for_result", request_id=result["request_id"])
+    except KeyboardInterrupt:
+        result = gateway.tool("cancel", request_id=result["request_id"])
     print(json.dumps(result, indent=2))
     if wait and result.get("state", "succeeded") != "succeeded":
         raise typer.Exit(1)
 
 
-@app.command()
+# Whatever else is typed in a hurry is the reason, and never an error.
+@app.command(context_settings={"ignore_unknown_options": True})
 def stop(
-    reason: Annotated[str | None, typer.Argument()] = None,
+    reason: Annotated[list[str] | None, typer.Argument()] = None,
     url: Url = None,
     config: MaybeConfig = None,
 ) -> None:
     """Stop every arm. On the gateway's machine it needs no token."""
     try:
         gateway = connect(url, config, STOP_TIMEOUT_S)
-        result = gateway.request("POST", "/v1/stop", content=json.dumps({"reason": reason}))
-    except GuardError as error:
-        raise SetupError(f"NOT STOPPED, use the hardwired stop: {error}") from error
+        if urlsplit(gateway.url).hostname in ("127.0.0.1", "::1", "localhost"):
+            gateway.token = None  # it is a person who types this, not the agent whose token it is
+        body = json.dumps({"reason": " ".join(reason) if reason else None})
+        result = gateway.request("POST", "/v1/stop", content=body)
+    except (GuardError, ValueError) as error:
+        raise SetupError(f"NOT STOPPED. Use the hardwired stop, or --url: {error}") from error
     print(f"Stopped: {result['stop_id']}")
 
 
 @app.command()
 def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print the tool's own result.")] = False,
+    name: Annotated[str | None, typer.Option(help="Sign in as this operator instead.")] = None,
+    password_stdin: PasswordStdin = False,
     url: Url = None,
     config: MaybeConfig = None,
 ) -> None:
-    """Show the stop, the session and the arms. It needs a token in HARDWARE_GUARD_TOKEN."""
-    found = with_token(connect(url, config)).tool("hardware_guard_status")
+    """Show the stop, the session and the arms, with the token in HARDWARE_GUARD_TOKEN."""
+    gateway = connect(url, config)
+    if name:
+        gateway.sign_in(name, password(password_stdin))
+    elif not gateway.token:
+        raise SetupError("give --name to sign in as an operator, or set HARDWARE_GUARD_TOKEN")
+    found = gateway.tool("hardware_guard_status")
     print(json.dumps(found, indent=2) if as_json else _status_text(found))
 
 
@@ -143,6 +160,8 @@ def reset(
     gateway.sign_in(name, password(password_stdin))
     found = gateway.tool("hardware_guard_status")
     print(_status_text(found))
+    if found["stop"] and found["stop"]["reset_blockers"]:
+        raise typer.Exit(1)
     if found["stop"] and terminal.ask("Reset this stop?"):
         gateway.request("POST", "/v1/operator/reset", json={"stop_id": found["stop"]["stop_id"]})
         print("Reset. No session is open, and nothing resumes.")
@@ -160,6 +179,7 @@ def _status_text(found: dict[str, Any]) -> str:
         lines = [f"LIVE: {session['agent']} has {arms} for {session['remaining_s']:.0f} s more"]
     else:
         lines = ["No session" if found["allow_live"] else "Read-only: allow_live is off"]
+    lines += [f"request {r['request_id']}, {r['state']}: {r['summary']}" for r in found["requests"]]
     lines += [f"arm {name}: {arm['problem'] or 'ready'}" for name, arm in found["arms"].items()]
     lines += [f"stop input {topic}: {state}" for topic, state in found["stop_inputs"].items()]
     audit = found["audit"]

@@ -1,6 +1,13 @@
 """The config file."""
 
-from hardware_guard_ros.config.files import MAX_CONFIG_BYTES, load, problems, read_text, read_yaml
+from hardware_guard_ros.config.files import (
+    MAX_CONFIG_BYTES,
+    address,
+    load,
+    problems,
+    read_text,
+    read_yaml,
+)
 from hardware_guard_ros.config.schema import (
     ESTOP_TOPIC,
     Box,
@@ -25,6 +32,7 @@ __all__ = [
     "StopInput",
     "Workspace",
     "Wrench",
+    "address",
     "is_loopback",
     "load",
     "problems",

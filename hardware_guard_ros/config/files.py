@@ -7,11 +7,16 @@ from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 
-from hardware_guard_ros.config.schema import Config
+from hardware_guard_ros.config.schema import Config, Http
 from hardware_guard_ros.errors import SetupError, quoted
 
 MAX_CONFIG_BYTES = 1 << 20
 MAX_DEPTH = 16
+_UNION_TAGS = ("<list>", "<dict>", "<str>", "<ros>", "<mcp>")
+_PLAINER = {
+    "model_type": "Input should be a valid dictionary",
+    "path_type": "Input should be a path",
+}
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -34,7 +39,12 @@ def read_yaml(path: Path) -> object:
     except MaxDepthExceededError as error:
         raise SetupError(f"{path} is nested too deeply: the limit is {MAX_DEPTH}") from error
     except (YAMLError, ValueError) as error:
-        cause = str(error).partition("\nTo suppress")[0].strip()
+        cause = (
+            str(error)
+            .partition("\nTo suppress")[0]
+            .replace('in "<unicode string>", ', "at ")
+            .strip()
+        )
         raise SetupError(f"{path} is not valid YAML: {cause}") from error
 
 
@@ -42,14 +52,23 @@ def problems(error: ValidationError) -> list[str]:
     """One line for each problem: where, what, and the value given."""
     lines = []
     for found in error.errors(include_url=False):
-        where = ".".join(str(part) for part in found["loc"])
+        where = ".".join(str(part) for part in found["loc"] if part not in _UNION_TAGS)
         what = found["msg"].removeprefix("Value error, ")
-        if found["type"] == "model_type":
-            what = "Input should be a valid dictionary of keys"
+        what = _PLAINER.get(found["type"], what).replace(" after validation", "")
         if found["type"] != "value_error" and isinstance(found["input"], str | int | float | None):
             what += f", not {quoted(found['input'])}"
         lines.append(f"{where}: {what}" if where else what)
     return lines
+
+
+def address(path: Path) -> str:
+    """From the `http` section alone: a mistake elsewhere must not keep a stop from being sent."""
+    given = read_yaml(path)
+    try:
+        http = given.get("http") if isinstance(given, dict) else None
+        return Http.model_validate(http or {}, context=path.parent).url
+    except ValidationError as error:
+        raise SetupError(f"{path}: http: {'; '.join(problems(error))}") from error
 
 
 def load(path: Path) -> Config:

@@ -61,12 +61,12 @@ class McpServer(Device):
 
 
 Source = Annotated[
-    Annotated[RosTool, Tag("ros")] | Annotated[McpServer, Tag("mcp")],
+    Annotated[RosTool, Tag("<ros>")] | Annotated[McpServer, Tag("<mcp>")],
     Discriminator(
         lambda given: (
-            "mcp"
+            "<mcp>"
             if isinstance(given, McpServer) or (isinstance(given, dict) and "mcp" in given)
-            else "ros"
+            else "<ros>"
         )
     ),
 ]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hardware_guard_ros.motion.plan import Grasp, Motion, Move, Scene
-from hardware_guard_ros.motion.robot import Posture, position_and_orientation
+from hardware_guard_ros.motion.robot import Posture, Robot, position_and_orientation
 from hardware_guard_ros.tools.results import Approach, ArmPlan, PlanView, StepView
 
 Points = dict[str, list[float]]
@@ -20,7 +20,8 @@ def describe(motion: Motion, posture: Posture) -> PlanView:
             {name: posture.tool(robot.arms[name]).translation.tolist() for name in motion.arms}
         )
     steps = [
-        _step(*each) for each in zip(motion.steps, motion.scenes, tools, tools[1:], strict=False)
+        _step(*each, robot)
+        for each in zip(motion.steps, motion.scenes, tools, tools[1:], strict=False)
     ]
     near = [(step.closest, number) for number, step in enumerate(motion.steps, 1) if step.closest]
     closest, number = min(near, key=lambda each: each[0].distance_m) if near else (None, 0)
@@ -62,9 +63,13 @@ def _arm(name: str, motion: Motion, moves: list[Move], at_end: Posture) -> ArmPl
     )
 
 
-def _step(step: Move | Grasp, before: Scene, start: Points, end: Points) -> StepView:
+def _step(step: Move | Grasp, before: Scene, start: Points, end: Points, robot: Robot) -> StepView:
     if isinstance(step, Grasp):
-        does = f"Set {step.arm} gripper to {step.position:g}"
+        finger = robot.arms[step.arm].finger
+        assert finger
+        metres = finger.joint.unit == "m"
+        to = f"{step.position * 1000:.3g} mm" if metres else f"{step.position:.3g} rad"
+        does = f"Set {step.arm} finger to {to} at {step.effort:.3g} {'N' if metres else 'N·m'}"
         if step.held:
             does += f", holding {max(step.held.size) * 100:.3g} cm"
         elif step.arm in before.holding:

@@ -84,7 +84,8 @@ class Keeper:
         self._spawned_at = -RESPAWN_S
         self._patient_until = 0.0
 
-    def keep(self, beats: Sequence[SentinelBeat], now: float) -> None:
+    def keep(self, beats: Sequence[SentinelBeat], served: bool, now: float) -> None:
+        """`served`: a sentinel for this config is heard now, perhaps from another machine."""
         if self.child and self.child.poll() is None:
             if any(beat.pid == self.child.pid for beat in beats):
                 self._patient_until = now + RESPAWN_S
@@ -92,8 +93,7 @@ class Keeper:
                 log.error("the sentinel is silent; replacing it")
                 self.child.kill()
             return
-        ours = [beat for beat in beats if beat.post == self._post]
-        if now - self._spawned_at < RESPAWN_S or (ours and not self.child):
+        if now - self._spawned_at < RESPAWN_S or served:
             return
         if place := self._post.claim():
             place.close()

@@ -97,6 +97,11 @@ class _Draft:
             self.scenes.append(replace(scene, positions={**scene.positions, **ends}))
         self._planner.mover.fits(sum(step.duration_s for step in self.steps))
         sweep = self._sweep
+        if isinstance(step := self.steps[-1], Grasp) and step.held:  # it takes up space at once
+            scene = Scene(
+                scene.positions, {**scene.fingers, step.arm: step.passes}, self.scenes[-1].holding
+            )
+            sweep = Sweep(sweep.path, self._posed(scene), self._planner.posture)
         self.spaces.append(Space(sweep.path, sweep.bodies, self._bodies_of(self.arms, scene)))
         moving = self._bodies_of(ask.arms, scene)
         for request, theirs, own in self._their_sweeps:

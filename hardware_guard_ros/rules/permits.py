@@ -136,7 +136,9 @@ def reset_blockers(state: State, now: float) -> list[str]:
         if state.fresh(arm, now) and (facts.moving or facts.finger_moving):
             found.append(f"arm {arm} is moving")
         if state.open_goals(arm):
-            found.append(f"arm {arm}'s controller has not answered for a goal")
+            found.append(
+                f"arm {arm}'s controller has not answered for a goal (if it died, wait 20 s)"
+            )
     waiting = sorted(device for device in state.policy.devices if state.open_goals(device))
     return found + [f"the {device} has not answered" for device in waiting]
 

@@ -34,11 +34,11 @@ Metres = Annotated[float, Field(ge=-100, le=100), A_NUMBER]
 Side = Annotated[float, Field(ge=1e-4, le=10), A_NUMBER]
 Size = Annotated[Side | Annotated[list[Side], Field(min_length=3, max_length=3)], holding(list)]
 JointTarget = Annotated[
-    Annotated[list[Number], Field(max_length=100), Tag("list")]
-    | Annotated[dict[str, Number], Field(min_length=1, max_length=100), Tag("dict")]
-    | Annotated[Name, Tag("str")],
+    Annotated[list[Number], Field(max_length=100), Tag("<list>")]
+    | Annotated[dict[str, Number], Field(min_length=1, max_length=100), Tag("<dict>")]
+    | Annotated[Name, Tag("<str>")],
     Discriminator(
-        lambda given: type(given).__name__,
+        lambda given: f"<{type(given).__name__}>",
         custom_error_type="target",
         custom_error_message="Input should be a list of all joints, a map of some, or a pose",
     ),

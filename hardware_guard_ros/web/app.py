@@ -103,9 +103,10 @@ async def _refused(_: Request, refusal: Exception) -> Response:
     return problem(refusal)
 
 
-async def _no_route(request: Request, error: Exception) -> Response:
+async def _no_route(_: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    detail = f"No route takes {request.method} here. GET /openapi.json lists them."
+    allowed = (error.headers or {}).get("Allow")
+    detail = f"This route takes {allowed}." if allowed else "No such route; see /openapi.json."
     response = problem(Refusal("not_found", detail), error.status_code)
     response.headers.update(error.headers or {})
     return response

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 
 import httpx
@@ -13,7 +14,7 @@ from std_msgs.msg import Bool, String
 
 from hardware_guard_ros.tools.table import TOOLS
 from support import files
-from support.cell import COMMAND, PASSWORD
+from support.cell import COMMAND, LIVE, OUT, PASSWORD
 from support.probe import QOS, Probe, until
 
 AS_OLGA = ("--name", "olga", "--password-stdin")
@@ -36,7 +37,13 @@ def test_a_motion_and_a_stop_from_the_command_line(cell):
     cell.cli("approve", asked["request_id"], *AS_OLGA, stdin=f"{PASSWORD}\nn\n")
     assert cell.wait(asked)["state"] == "denied"
 
-    assert cell.cli("stop", "because").stdout.startswith("Stopped")
+    cell.path.write_text(cell.path.read_text().replace("allow_live", "alow_live"))
+    assert cell.cli("stop", "because", "it", "--smokes").stdout.startswith("Stopped")
+    assert cell.stop(confirmed=True)["reasons"] == {
+        "someone on this machine": "because it --smokes"
+    }
+    cell.configure()
+    assert cell.cli("status", *AS_OLGA, stdin=PASSWORD, token="").stdout.startswith("STOPPED")
     refusal = cell.cli("call", "move_joints", body)
     assert (refusal.returncode, "stopped:" in refusal.stderr) == (1, True)
     assert "because" in cell.cli("reset", *AS_OLGA, stdin=f"{PASSWORD}\ny\n").stdout
@@ -71,6 +78,17 @@ def test_a_bad_config_is_named_and_nothing_starts(make_cell, changes, word):
         False,
     )
     assert not cell.audit.exists()
+
+
+def test_ctrl_c_cancels_the_motion_that_a_call_waits_for(live):
+    live.env["HARDWARE_GUARD_TOKEN"] = live.agent.token
+    body = json.dumps({"targets": OUT, "speed": 0.2, **LIVE})
+    call = live.spawn(*COMMAND, "call", "move_joints", body, "--wait", "--url", live.agent.url)
+    request = live.approve(until(live.operator.waiting)[0])
+    until(lambda: "awaiting_approval" in call.log.read_text())
+    call.send_signal(signal.SIGINT)
+    call.expected = call.wait(10)
+    assert (call.returncode, live.wait(request, 0)["state"]) == (1, "cancelled")
 
 
 def test_the_monitoring_routes(live):

@@ -53,8 +53,11 @@ def test_a_frozen_motion_is_a_stop(make_cell):
     assert "no progress" in cell.stop()["cause"]
 
 
-def test_being_slow_or_noisy_is_no_fault(faulty):
-    faulty.misbehave(rate={"left": 0.3, "right": 0.3}, noise_rad=0.001)
+@pytest.mark.parametrize(
+    "slow", [{"rate": {"left": 0.3, "right": 0.3}}, {"clock_rate": 0.3}], ids=["slider", "sim time"]
+)
+def test_being_slow_or_noisy_is_no_fault(faulty, slow):
+    faulty.misbehave(**slow, noise_rad=0.001)
     targets = {"left": {"left_joint1": 0.4}, "right": {"right_joint1": -0.4}}
     assert faulty.do("move_joints", targets=targets)["state"] == "succeeded"
     assert not faulty.status()["stopped"]

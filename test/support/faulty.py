@@ -2,7 +2,8 @@
 
 It takes its faults from `faults.json` beside the config:
   accept_after_s, reject, ignore_cancel, lie (success without moving), silent (no states),
-  old_stamp, nan, noise_rad, rate {arm: share of the commanded speed}, push {joint: radians}
+  old_stamp, clock_rate (slow simulated time), nan, noise_rad, rate {arm: share of the commanded speed},
+  push {joint: radians}
 """
 
 import json
@@ -18,6 +19,7 @@ from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import MultiThreadedExecutor
+from rclpy.time import Time
 from sensor_msgs.msg import JointState
 
 from hardware_guard_ros import config as configs
@@ -86,13 +88,15 @@ def main():
 
         (thread := threading.Thread(target=spin)).start()
         noise, last = random.Random(1), time.monotonic()
-        stamp = node.get_clock().now().to_msg()
+        clock_s = 1000.0
         while not ending.wait(0.01):
             if orders.exists():
                 faults.update(json.loads(orders.read_text()))
                 orders.unlink()
             dt, last = time.monotonic() - last, time.monotonic()
-            stamp = stamp if faults.get("old_stamp") else node.get_clock().now().to_msg()
+            dt *= faults.get("clock_rate", 1)
+            clock_s += 0 if faults.get("old_stamp") else dt
+            stamp = Time(seconds=clock_s).to_msg()
             for arm in arms:
                 arm.advance(dt)
                 pushed = [faults.get("push", {}).get(joint, 0) for joint in arm.joints]
