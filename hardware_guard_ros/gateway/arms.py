@@ -81,9 +81,12 @@ class Arms:
                 controller.survey()
         return {arm: self._facts(arm, state, now) for arm in self._watch}
 
+    def _speeds(self, arm: str) -> list[float]:
+        return self.feed.arms[arm].speeds(SPEED_OVER_S, self._watch[arm].still_rad / 2)
+
     def _past_allowed_speed(self, name: str) -> str | None:
         arm = self._robot.arms[name]
-        joint = too_fast(self.feed.arms[name].speeds(SPEED_OVER_S), arm.velocity)
+        joint = too_fast(self._speeds(name), arm.velocity)
         return None if joint is None else arm.names[joint]
 
     def _facts(self, arm: str, state: State, now: float) -> ArmFacts:
@@ -109,7 +112,7 @@ class Arms:
         if goal_id not in state.goals:
             del self._trackers[arm]
             return facts
-        place = tracker.locate(joints.positions, joints.speeds(SPEED_OVER_S))
+        place = tracker.locate(joints.positions, self._speeds(arm))
         hasty = None if place.too_fast is None else self._robot.arms[arm].names[place.too_fast]
         stamp_s = joints.samples[-1].stamp_s
         track = Track(goal_id, place.earliest_s, place.latest_s, place.off_path_m, hasty, stamp_s)

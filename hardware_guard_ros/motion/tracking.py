@@ -15,7 +15,7 @@ SLACK = 0.25  # of path_m: the arm may be anywhere on the path that is this near
 AHEAD_S = 1.0
 AROUND_S = 0.5
 SPEED_FACTOR = 1.5
-SPEED_NOISE = 0.1
+SPEED_MARGIN = 0.05
 
 
 class Place(NamedTuple):
@@ -26,7 +26,7 @@ class Place(NamedTuple):
 
 
 def too_fast(speeds: Sequence[float], expected: Array) -> int | None:
-    excess = np.array(speeds) - (SPEED_FACTOR * expected + SPEED_NOISE)
+    excess = np.array(speeds) - (SPEED_FACTOR * expected + SPEED_MARGIN)
     return int(excess.argmax()) if excess.max() > 0 else None
 
 

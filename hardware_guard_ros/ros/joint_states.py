@@ -58,14 +58,18 @@ class Series:
         """What to add to `positions` to get the controller's own numbers."""
         return [joint.reported - joint.position for joint in self.joints]
 
-    def speeds(self, over_s: float) -> list[float]:
-        """Mean speeds over that long or, if the history is shorter, zeros."""
+    def speeds(self, over_s: float, noise: float = 0.0) -> list[float]:
+        """Mean speeds over that long or, if the history is shorter, zeros.
+
+        `noise` comes off the distance, since a slow clock would make it a high speed.
+        """
         last = self.samples[-1]
         for past in reversed(self.samples):
             if last.heard_at - past.heard_at >= over_s and last.stamp_s > past.stamp_s:
                 span_s = last.stamp_s - past.stamp_s
                 return [
-                    abs(a - b) / span_s for a, b in zip(last.positions, past.positions, strict=True)
+                    max(abs(a - b) - noise, 0) / span_s
+                    for a, b in zip(last.positions, past.positions, strict=True)
                 ]
         return [0.0] * len(last.positions)
 

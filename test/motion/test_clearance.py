@@ -330,7 +330,7 @@ def test_lifting_a_thing_off_the_table_does_not_hide_the_closest_approach():
 
 def test_what_a_waiting_grasp_will_hold_is_part_of_its_space():
     desk = Desk()
-    rod = {"req-1": desk.plan("set_gripper", **{**GRASP, "holding": [0.02, 0.9, 0.02]})}
+    rod = {"req-1": desk.plan("set_gripper", **{**GRASP, "holding": [0.02, 1.2, 0.02]})}
     inward = {"right": {"right_joint1": 1.0}}
     assert desk.plan("move_joints", targets=inward)
     with refused("collision", "what arm left holds", "req-1"):

@@ -2,8 +2,8 @@
 
 It takes its faults from `faults.json` beside the config:
   accept_after_s, reject, ignore_cancel, lie (success without moving), silent (no states),
-  old_stamp, clock_rate (slow simulated time), nan, noise_rad, rate {arm: share of the commanded speed},
-  push {joint: radians}
+  old_stamp, clock_rate (slow simulated time), nan, noise_rad,
+  rate {arm: share of the commanded speed}, push {joint: radians}
 """
 
 import json
