@@ -1,14 +1,17 @@
 """A plan in the words and figures that agents and operators read."""
 
 import math
+from typing import Any
 
 import numpy as np
+import pinocchio as pin
 
 from hardware_guard_ros.motion.plan import Grasp, Motion, Move, Scene
-from hardware_guard_ros.motion.robot import Posture, Robot, position_and_orientation
+from hardware_guard_ros.motion.robot import Arm, Posture, Robot, position_and_orientation
+from hardware_guard_ros.motion.trajectory import Trajectory
 from hardware_guard_ros.tools.results import Approach, ArmPlan, PlanView, StepView
 
-Points = dict[str, list[float]]
+Tools = dict[str, Any]  # each arm's tool placement
 
 
 def describe(motion: Motion, posture: Posture) -> PlanView:
@@ -16,9 +19,7 @@ def describe(motion: Motion, posture: Posture) -> PlanView:
     robot, tools = posture.robot, []
     for scene in motion.scenes:
         posture.set(robot.configuration(scene.positions))
-        tools.append(
-            {name: posture.tool(robot.arms[name]).translation.tolist() for name in motion.arms}
-        )
+        tools.append({name: posture.tool(robot.arms[name]) for name in motion.arms})
     steps = [
         _step(*each, robot)
         for each in zip(motion.steps, motion.scenes, tools, tools[1:], strict=False)
@@ -63,20 +64,40 @@ def _arm(name: str, motion: Motion, moves: list[Move], at_end: Posture) -> ArmPl
     )
 
 
-def _step(step: Move | Grasp, before: Scene, start: Points, end: Points, robot: Robot) -> StepView:
+def _step(step: Move | Grasp, before: Scene, start: Tools, end: Tools, robot: Robot) -> StepView:
     if isinstance(step, Grasp):
         finger = robot.arms[step.arm].finger
         assert finger
         metres = finger.joint.unit == "m"
         to = f"{step.position * 1000:.3g} mm" if metres else f"{step.position:.3g} rad"
-        does = f"Set {step.arm} finger to {to} at {step.effort:.3g} {'N' if metres else 'N·m'}"
+        lets_go = step.arm in before.holding and not step.held
+        verb = "Grip with" if step.held else "Let go with" if lets_go else "Set"
+        does = f"{verb} {step.arm}: finger to {to} at {step.effort:.3g} {'N' if metres else 'N·m'}"
         if step.held:
             does += f", holding {max(step.held.size) * 100:.3g} cm"
-        elif step.arm in before.holding:
-            does += ", letting go"
         return StepView(arms=[step.arm], duration_s=step.duration_s, does=does)
-    parts = (
-        f"the {n} tool by {math.dist(start[n], end[n]) * 100:.0f} cm" for n in step.trajectories
-    )
-    does = f"Move {' and '.join(parts)}"
+    parts = (_way(robot.arms[n], each, start[n], end[n]) for n, each in step.trajectories.items())
+    does = f"Move {'; '.join(parts)}"
     return StepView(arms=list(step.trajectories), duration_s=step.duration_s, does=does)
+
+
+def _way(arm: Arm, trajectory: Trajectory, start: Any, end: Any) -> str:
+    """Where to, in a few words. A spin, or a trip there and back, must not read as nothing."""
+    offset = end.translation - start.translation
+    distance = math.hypot(*offset)
+    turn = math.degrees(math.hypot(*pin.log3(start.rotation.T @ end.rotation)))
+    if pose := arm.pose_at(trajectory.positions[-1]):
+        where = f"to {pose}"
+    elif abs(offset[2]) > 0.95 * distance:
+        where = "up" if offset[2] > 0 else "down"
+    else:
+        where = "to ({:.2f}, {:.2f}, {:.2f})".format(*end.translation)
+    parts = [f"{distance * 100:.0f} cm {where}"] if distance >= 0.005 else []
+    parts += [f"turning its hand {turn:.0f}°"] if turn >= 5 else []
+    swings = np.ptp(trajectory.positions, axis=0)
+    if (
+        not parts
+        or swings.max() > 1.1 * np.abs(trajectory.positions[-1] - trajectory.positions[0]).max()
+    ):
+        parts.append(f"swinging a joint {math.degrees(swings.max()):.0f}°")
+    return f"{arm.name}{' ' if distance >= 0.005 else ', '}{', '.join(parts)}"

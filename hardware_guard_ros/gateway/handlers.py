@@ -109,8 +109,9 @@ class Handlers:
             call.arms = self._known(given.arms or gateway.robot.arms)
             duration_s = self._session_length(given.duration_s)
             event = events.AskOpen(caller, call.arms, duration_s, digest)
+            length = f"{duration_s / 60:.3g} min" if duration_s >= 120 else f"{duration_s:g} s"
             verb = "Renew the" if call.session_valid else "Open a"
-            summary = f"{verb} live session on {' and '.join(call.arms)} for {duration_s:g} s."
+            summary = f"{verb} live session on {' and '.join(call.arms)} for {length}."
         elif isinstance(given, takes.Reset):
             event = events.AskReset(caller, given.stop_id, digest)
             causes = gateway.state.stop.causes if gateway.state.stop else ()

@@ -209,4 +209,4 @@ def _split(arms: Sequence[Arm], whole: Trajectory) -> dict[str, Trajectory]:
 def _resting(findings: Findings) -> tuple[str, ...]:
     if not findings.resting:
         return ()
-    return ("A folded arm, or a thing that is lifted off, is left out of the closest approach.",)
+    return ("The closest approach leaves out a folded arm's own links, or a thing on its table.",)

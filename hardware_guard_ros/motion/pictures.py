@@ -68,6 +68,7 @@ def preview(motion: Motion, posture: Posture) -> Json:
         }
     return {
         "duration_s": float(starts[-1]),
+        "arms": motion.arms,
         "starts": starts[:-1].tolist(),
         "frames": frames,
         "closest": closest,

@@ -21,7 +21,6 @@ from hardware_guard_ros.motion.targets import joint_target, pose_target
 from hardware_guard_ros.motion.trajectory import Array
 
 SLOWEST = 1e-30  # keeps the arithmetic finite until the duration is refused
-AT_POSE_RAD = 1e-3
 
 
 class Planner:
@@ -113,7 +112,9 @@ class _Draft:
         arms, starts, bodies = self._robot.arms, scene.positions, self._posed(scene)
 
         def check(path: Path, pace: float) -> tuple[Sweep, Findings]:
-            posed = [name for name in ask.arms if self._is_pose(name, path.corners[-1])]
+            posed = [
+                name for name in ask.arms if arms[name].pose_at(path.corners[-1, arms[name].index])
+            ]
             return self._check(path, pace, bodies, Leeway(bodies, posed), scene)
 
         job, mover = Job(scene, self._speed_of(ask), check), self._planner.mover
@@ -178,7 +179,3 @@ class _Draft:
             for i, body in enumerate(self._planner.bodies.all)
             if body.arm in arms and (body.kind != "held" or body.arm in scene.holding)
         )
-
-    def _is_pose(self, name: str, q: Array) -> bool:
-        arm = self._robot.arms[name]
-        return any(np.abs(q[arm.index] - pose).max() < AT_POSE_RAD for pose in arm.poses.values())

@@ -47,6 +47,11 @@ class Arm:
     def names(self) -> list[str]:
         return [joint.name for joint in self.joints]
 
+    def pose_at(self, q: Array) -> str | None:
+        return next(
+            (n for n, pose in self.poses.items() if np.abs(q - pose).max() < ROUNDING), None
+        )
+
 
 class Robot:
     def __init__(self, config: Config, text: str) -> None:

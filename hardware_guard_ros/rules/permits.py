@@ -241,6 +241,4 @@ def _ready(state: State, now: float, use: Use | None = None) -> None:
 
 
 def _stale(arm: str) -> Refusal:
-    return Refusal(
-        "state_stale", f"Arm {arm} has no fresh joint state. The operator must check its driver."
-    )
+    return Refusal("state_stale", f"Arm {arm} has no fresh joint state. Its driver needs checking.")

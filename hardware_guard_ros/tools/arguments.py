@@ -66,7 +66,7 @@ class Applying(Asking):
 
     apply: Flag = Field(False, description="False: a dry run. True: ask to move.")
     confirmed: Flag = Field(False, description="Must be true with apply.")
-    reason: Words | None = Field(None, description="For the operator.")
+    reason: Words | None = Field(None, description="For the operator; 1000 characters at most.")
 
 
 class Custom(Applying):

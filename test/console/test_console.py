@@ -53,10 +53,16 @@ def test_a_session_and_a_motion_are_approved_and_another_denied(cell, page):
     last.check()
     button(page, "Approve").click()
     assert cell.wait(request)["approved_by"] == "olga"
-    expect(state(page)).to_contain_text(re.compile(r"Live\s*agent has left · \d:\d\d left"))
+    expect(state(page)).to_contain_text(re.compile(r"Live\s*agent has left · ends in \d:\d\d"))
 
     request = ask(cell, {"left": OUT["left"]}, reason="swing out")
-    for words in ("Move the left tool by 41 cm", "45 cm", "86°", "swing out", "lapses in"):
+    for words in (
+        "Move left 41 cm to (0.02, 0.65, 0.32), turning its hand 86°",
+        "45 cm",
+        "86°",
+        "swing out",
+        "lapses in",
+    ):
         expect(page.locator("#request")).to_contain_text(words)
     for name in ("Approve", "Deny", "Software stop"):
         expect(button(page, name)).to_be_in_viewport(ratio=1)
@@ -76,12 +82,25 @@ def test_a_session_and_a_motion_are_approved_and_another_denied(cell, page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+def test_a_request_that_is_scrolled_away_is_announced_and_cannot_be_approved(cell, page):
+    page.set_viewport_size({"width": page.viewport_size["width"], "height": 640})
+    ask(cell.open(), {"right": {"right_joint6": 2.5}})
+    expect(page.locator("#request h2")).to_have_text("Move right, turning its hand 143°.")
+    expect(button(page, "Approve")).to_be_enabled()
+    expect(button(page, "Approve")).to_be_in_viewport(ratio=1)
+    button(page, "Approve").click(trial=True)  # nothing covers it
+    page.evaluate("scrollTo(0, 400)")
+    expect(button(page, "Approve")).to_be_disabled()
+    button(page, "1 waiting").click()
+    expect(button(page, "Approve")).to_be_enabled()
+
+
 def test_a_request_lapses(make_cell, open_page, size):
     cell = make_cell(limits={"approval_s": 2}).start_sim().start_gateway().open()
     page = sign_in(open_page(cell.agent.url, size))
     request = ask(cell)
     expect(button(page, "Approve")).to_be_visible()
-    expect(page.locator("#answered")).to_have_text("The last request lapsed.")
+    expect(page.locator("#answered")).to_contain_text("The previous request lapsed")
     expect(button(page, "Approve")).to_have_count(0)
     assert cell.wait(request)["state"] == "expired"
 
@@ -148,7 +167,7 @@ def test_two_operators_at_once(make_cell, open_page):
     for page in (desk, phone):
         expect(button(page, "Approve")).to_be_enabled()
     button(phone, "Approve").tap()
-    expect(desk.locator("#answered")).to_contain_text("settled elsewhere")
+    expect(desk.locator("#answered")).to_contain_text("approved by omar")
     assert (cell.wait(request)["approved_by"], len(probe.goals)) == ("omar", 1)
     assert cell.cli("operator", "remove", "omar").returncode == 0
     expect(phone.locator("#sign-in-note")).to_contain_text("sign-in has ended")

@@ -5,6 +5,7 @@ import { $, el, plain, say } from "./dom.js";
 
 const MAX_ROWS = 300;
 const VERDICT_MS = 5000;
+const GATEWAYS_OWN = ["intent", "outcome", "session_end"]; // their `who` is whose request it was
 let head = 0;
 let newest = null; // the last record that the feed has considered
 let older = null;
@@ -83,8 +84,10 @@ async function showVerdict() {
 function what(record) {
   const { event, tool, decision, detail } = record;
   const kind = record.risk === "plan" ? " (dry run)" : "";
+  const arms = record.arms?.length ? ` on ${record.arms.join(" and ")}` : "";
+  const reason = record.arguments?.reason;
   const text = {
-    call: `${tool}${kind}${record.code ? ` refused, ${record.code}` : ""}`,
+    call: `${tool}${arms}${kind}${record.code ? ` refused, ${record.code}` : ""}`,
     approval: "approved",
     denial: "denied",
     intent: record.goal ? `step ${record.step + 1} about to be sent` : "session about to open",
@@ -95,7 +98,7 @@ function what(record) {
     sign_in: "signed in",
     summary: record.counts?.map((each) => `${each.count} × ${each.what}`).join(", "),
   }[event];
-  return `${text ?? event}${detail ? `: ${detail}` : ""}`;
+  return `${text ?? event}${detail ? `: ${detail}` : reason ? `, saying “${reason}”` : ""}`;
 }
 
 function row(record) {
@@ -103,7 +106,7 @@ function row(record) {
   const time = new Date(record.time);
   return el("li", { "data-seq": record.seq },
     el("time", { title: `Record ${record.seq}, ${time.toLocaleString("en-GB")}` }, time.toLocaleTimeString("en-GB")),
-    el("span", { class: "soft" }, plain(record.who ?? "gateway")),
+    el("span", { class: "soft" }, plain((!GATEWAYS_OWN.includes(record.event) && record.who) || "gateway")),
     el("span", { class: bad ? "bad" : "" }, plain(what(record))),
     record.request_id && el("button", { class: "link", onclick: () => tell(record) }, plain(record.request_id)));
 }

@@ -7,19 +7,37 @@ import { $, clock, el, length, plain, redraw, say } from "./dom.js";
 import * as picture from "./picture.js";
 import { words } from "./status.js";
 
+const OUTCOMES = { expired: "lapsed", denied: "was denied", cancelled: "was cancelled" };
 let card = null;
 let chosen = null;
+let previous = null; // the request that was shown last, until its outcome has been told
+
+// Nothing is approved unread: its headline must be on screen, and not under the banner.
+const onScreen = new WeakSet();
+const watcher = new IntersectionObserver(
+  (entries) => entries.forEach((each) => onScreen[each.isIntersecting ? "add" : "delete"](each.target)),
+  { rootMargin: "-80px 0px -80px 0px" },
+);
+$("waiting").addEventListener("click", () => scrollTo(0, 0));
+
+async function tellOutcome() {
+  const body = { request_id: previous, timeout_s: 0 };
+  previous = null;
+  const ended = await call("/v1/tools/wait_for_result", { body }).catch(() => null);
+  const by = ended?.approved_by ? `, approved by ${ended.approved_by},` : "";
+  const text = ended ? `The previous request${by} ${OUTCOMES[ended.state] ?? ended.state}: ${plain(ended.detail)}` : "";
+  say($("answered"), text, ended?.state === "failed" ? "bad" : "soft");
+}
 
 export function disarm() {
+  $("waiting").hidden = true;
   card?.allow(false);
 }
 
 export function show(waiting, status) {
   const request = waiting.find((each) => each.request_id === chosen) ?? waiting[0];
-  if (card && card.id !== request?.request_id && !card.answered && !waiting.some((each) => each.request_id === card.id)) {
-    const why = card.expiresInS < 0.6 ? "lapsed" : status.stopped ? "was ended by the stop" : "was settled elsewhere";
-    say($("answered"), `The last request ${why}.`, "soft");
-  }
+  if (card && !waiting.some((each) => each.request_id === card.id)) previous = card.id;
+  if (previous && !status.requests.some((each) => each.request_id === previous)) tellOutcome();
   chosen = request?.request_id;
   redraw($("request"), chosen ?? null, () => {
     if (request && !card) say($("answered"), "");
@@ -27,6 +45,8 @@ export function show(waiting, status) {
     return card?.parts ?? el("p", { class: "empty" }, "No request is waiting.");
   });
   card?.update(request);
+  $("waiting").hidden = !card || card.inView();
+  say($("waiting"), `${waiting.length} waiting`, "primary");
   // A motion stays in the picture for as long as it runs.
   picture.showPlan(request?.plan ? chosen : null, status.requests.map((each) => each.request_id));
   const others = waiting.filter((each) => each !== request);
@@ -44,7 +64,6 @@ function makeCard(request) {
     self.allow(false);
     try {
       await call(`/v1/operator/requests/${id}/${verb}`, { body: { digest: request.digest } });
-      say($("answered"), `${verb === "deny" ? "Denied" : "Approved"}: ${request.summary}`, "soft");
     } catch (error) {
       say($("answered"), explain(error), "bad");
       setTimeout(() => (self.answered = false), 1000);
@@ -54,6 +73,9 @@ function makeCard(request) {
   const deny = deliberate("Deny", answer("deny"));
   const [asker, lapse] = [el("span", { class: "soft" }), el("span", { class: "lapse" })];
   const boxes = request.checklist.map(() => el("input", { type: "checkbox" }));
+  const headline = el("h2", {}, request.summary);
+  watcher.disconnect();
+  watcher.observe(headline);
   const farthest = el("dd", {}, "…");
   const steps = plan?.steps.length > 1 && plan.steps.map((step, i) =>
     el("li", {}, el("span", { class: "soft" }, i + 1), step.does, el("span", { class: "soft" }, `${step.duration_s.toFixed(1)} s`)));
@@ -63,7 +85,7 @@ function makeCard(request) {
     answered: false,
     parts: [
       el("div", { class: "row" }, asker, lapse),
-      el("h2", {}, request.summary),
+      headline,
       el("div", { class: "body", tabindex: 0, role: "group", "aria-label": "What it would do" },
         request.warning && el("p", { class: "warning" }, `⚠ ${request.warning}`),
         plan && figures(plan, farthest),
@@ -71,17 +93,18 @@ function makeCard(request) {
           request.checklist.map((item, i) => el("label", {}, boxes[i], item))),
         request.arguments && words("The agent's arguments", JSON.stringify(request.arguments)),
         request.agent_says && words("The agent's own words, unchecked", request.agent_says),
+        plan?.closest && el("p", { class: "facts" }, `Closest: ${plan.closest.bodies.join(" and ")}.`),
         steps && el("ol", { class: "steps" }, steps),
         plan && facts(plan)),
       el("div", { class: "answers" }, deny.button, approve.button),
     ],
+    inView: () => onScreen.has(headline),
     allow(allowed) {
       const understood = boxes.every((box) => box.checked) && (!plan || picture.travelOf(id) !== null);
       deny.allow(allowed);
-      approve.allow(allowed && understood);
+      approve.allow(allowed && understood && self.inView());
     },
     update(latest) {
-      self.expiresInS = latest.expires_in_s;
       const through = askerOf(id);
       say(asker, `${request.agent} asks${through ? `, for “${plain(through)}”` : ""}`, "soft");
       say(lapse, `lapses in ${clock(latest.expires_in_s)}`, latest.expires_in_s < 10 ? "lapse bad" : "lapse");
@@ -106,7 +129,6 @@ function facts(plan) {
   const degrees = (radians) => `${((radians * 180) / Math.PI).toFixed(0)}°`;
   const moving = Object.entries(plan.arms).filter(([, arm]) => arm.max_joint_travel > 0);
   return el("ul", { class: "facts" },
-    plan.closest && el("li", {}, `Closest: ${plan.closest.bodies.join(" and ")}.`),
     moving.map(([name, arm]) =>
       el("li", {}, `Arm ${name}: a joint turns ${degrees(arm.max_joint_travel)}, at up to ${degrees(arm.max_joint_speed)}/s.`)),
     plan.notes.map((note) => el("li", {}, note)));

@@ -50,7 +50,7 @@ export class Scene {
       const moment = frameAt(plan, timeS);
       const end = plan.frames.at(-1);
       // A ghost that lies on a solid arm would only flicker.
-      const away = (frame, from) => all.filter((arm) => this.#differs(frame, from, arm));
+      const away = (frame, from) => plan.arms.filter((arm) => this.#differs(frame, from, arm));
       const passing = timeS === null ? [] : away(moment, robot);
       const ending = away(end, robot).filter((arm) => !passing.includes(arm) || this.#differs(end, moment, arm));
       layers.push({ ghost: true, items: this.#arms(moment, passing, COLOURS.moment) });
@@ -104,12 +104,12 @@ export class Scene {
       const corner = (i) => CORNERS[i].map((side, axis) => workspace[side < 0 ? "min" : "max"][axis]);
       SIDES.slice(0, 4).forEach((side) => line([...side, side[0]].map(corner), "#a3afc055", 1, [5, 5]));
     }
-    for (const name of plan ? Object.keys(arms) : []) line(plan.frames.map((frame) => frame.tools[name]), "#7db4ff", 2.5);
+    for (const name of plan?.arms ?? []) line(plan.frames.map((frame) => frame.tools[name]), "#7db4ff", 2.5);
     if (plan?.closest) {
       const { points, distance_m: gap } = plan.closest;
       line(points, "#fff", 2, [3, 4]);
       points.forEach((point) => line([point, add(point, [0, 0, 1e-5])], "#fff", 7));
-      tag(scale(add(...points), 0.5), `closest ${length(gap)}`, "#fff", 24);
+      tag(scale(add(...points), 0.5), `closest ${length(gap)}`, "#fff", 38);
     }
     for (const [name, { base }] of Object.entries(arms)) {
       tag(add(robot.joints[base], [0, 0, -0.1]), name, "#e9edf3", 16);

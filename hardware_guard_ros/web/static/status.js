@@ -25,12 +25,14 @@ export function showLost() {
 export function show(status) {
   const { stop, session } = status;
   if (stop && !stop.confirmed) {
-    banner("alarm", "Stopped: standstill NOT confirmed", "If anything moves, use the hardwired stop.");
+    banner("alarm", "Standstill NOT confirmed", "Stopped. If anything moves, use the hardwired stop.");
   } else if (stop) {
     const blocked = stop.reset_blockers.length ? ` No reset while ${stop.reset_blockers.join(" and ")}.` : "";
     banner("stopped", "Stopped: standstill confirmed", `Cause: ${stop.cause}.${blocked}`);
   } else if (session) {
-    banner("live", "Live", `${session.agent} has ${session.arms.join(" and ")} · ${clock(session.remaining_s)} left`);
+    const moving = status.requests.some((request) => request.state === "running");
+    const detail = `${session.agent} has ${session.arms.join(" and ")} · ends in ${clock(session.remaining_s)}`;
+    banner("live", moving ? "Live: MOVING" : "Live", detail);
   } else {
     banner("idle", "Read-only", status.allow_live ? "No session: agents can only read and plan." : "Live mode is off.");
   }
@@ -94,7 +96,7 @@ function stopPanel(stop) {
 }
 
 export const words = (whose, text) =>
-  el("figure", { class: "words" }, el("figcaption", {}, whose), el("blockquote", {}, plain(text)));
+  el("figure", { class: "words" }, el("figcaption", {}, whose), el("blockquote", { tabindex: 0 }, plain(text)));
 
 function showHealth(status) {
   const rows = [

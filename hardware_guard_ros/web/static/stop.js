@@ -17,7 +17,7 @@ async function stop() {
   // The call goes on after this: a late stop is better than none.
   const late = setTimeout(unanswered, ANSWER_MS);
   try {
-    await call("/v1/stop", { body: { reason: "pressed in the console" }, priority: "high", signal: null });
+    await call("/v1/stop", { body: {}, priority: "high", signal: null });
     show(`Stop got through at ${new Date().toLocaleTimeString("en-GB")}.`, "good");
     setTimeout(() => show(resting), 10000);
   } catch (error) {
