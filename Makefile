@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 EDITABLE := --constraint constraints.txt --editable
 # The wheels' start-up hook must run afresh for this environment, whoever calls make.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE

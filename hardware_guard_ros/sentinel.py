@@ -107,6 +107,7 @@ class Sentinel:
             state.owner,
             state.session_id,
             reaches | halts,
+            self._brake.halted,
             {each.topic: each.state for each in self._inputs},
         )
         self._heartbeat.say(beat, now)

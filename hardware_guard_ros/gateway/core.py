@@ -128,10 +128,10 @@ class Gateway:
         self._pump.turn()
         now = time.monotonic()
         arms = self.arms.observe(self.state, now)
-        ready = self.devices.observe(self.sentinels.beats.values(), now)
-        self.dispatch(
-            events.Observed(World(arms, self.sentinels.observe(now), self.audit.fault, ready))
-        )
+        beats = self.sentinels.beats.values()
+        devices = self.devices.observe(beats, now), self.devices.unhalted(beats)
+        world = World(arms, self.sentinels.observe(now), self.audit.fault, *devices)
+        self.dispatch(events.Observed(world))
         while self._heard:
             self.dispatch(self._heard.pop(0))
 

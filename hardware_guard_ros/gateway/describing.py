@@ -91,7 +91,7 @@ def _way(arm: Arm, trajectory: Trajectory, start: Any, end: Any) -> str:
     elif abs(offset[2]) > 0.95 * distance:
         where = "up" if offset[2] > 0 else "down"
     else:
-        where = "to ({:.2f}, {:.2f}, {:.2f})".format(*end.translation)
+        where = "to ({:.2f}, {:.2f}, {:.2f})".format(*end.translation.round(2) + 0.0)  # no -0.00
     parts = [f"{distance * 100:.0f} cm {where}"] if distance >= 0.005 else []
     parts += [f"turning its hand {turn:.0f}°"] if turn >= 5 else []
     swings = np.ptp(trajectory.positions, axis=0)

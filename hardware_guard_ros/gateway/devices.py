@@ -57,6 +57,19 @@ class Devices:
             self._surveyed_at = now
         return self._ready
 
+    def unhalted(self, sentinels: Iterable[SentinelBeat]) -> frozenset[str]:
+        """The devices that may be running, for all that their halt or stop tool has said."""
+        found = set()
+        for source in self._sources:
+            if source.answers_a_halt and not source.halted and self._config.allow_live:
+                answers = (self._arms.brake.halted, *(beat.halted for beat in sentinels))
+                source.halted = source.device in self._arms.brake.arms and any(
+                    source.given.halt in halted for halted in answers
+                )
+                if not source.halted:
+                    found.add(source.device)
+        return frozenset(found)
+
     def step(self, tool: str) -> Step:
         source = self._by_tool[tool]
         arms = tuple(self._config.arms) if source.given.moves_arms else ()
@@ -78,7 +91,10 @@ class Devices:
             entry.result = result
             self._emit(event)
 
-        self._by_tool[entry.tool].send(goal_id, entry.tool, entry.values or {}, ended)
+        source = self._by_tool[entry.tool]
+        source.halted = False
+        self._arms.brake.halted -= {source.given.halt}
+        source.send(goal_id, entry.tool, entry.values or {}, ended)
 
     def hold(self, braked: frozenset[str], *, stopped: bool) -> None:
         """Actions are the brake's to cancel, and at a stop it calls the halt services too."""
@@ -86,7 +102,11 @@ class Devices:
             if source.device in braked:
                 source.halt()
                 if source.given.halt and not stopped:
-                    self._arms.brake.call(self._arms.brake.services[source.given.halt])
+                    self._arms.brake.call(source.given.halt)
+
+    def readiness(self) -> dict[str, bool]:
+        moving = (name for name, tool in self.table.items() if tool.moves and name not in TOOLS)
+        return {name: name in self._ready for name in moving}
 
     def _brakes(self, source: Source) -> set[str]:
         action = source.controller.server.name if isinstance(source, ActionSource) else None

@@ -74,7 +74,7 @@ class Views:
                 )
                 for request in state.requests.values()
             ],
-            ready_tools=sorted(state.world.ready_tools),
+            own_motion_tools=gateway.devices.readiness(),
             controllers={server.name: server.reachable for server in gateway.arms.servers},
             stop_inputs={topic: is_ for each in heard for topic, is_ in each.inputs.items()},
             sentinel_pids=[gateway.sentinels.beats[each.boot_id].pid for each in heard],

@@ -3,9 +3,8 @@
 A "stay here" goal would overshoot, and an empty trajectory does nothing.
 """
 
-import logging
+import math
 import time
-from functools import partial
 from typing import Any
 
 from std_srvs.srv import Trigger
@@ -16,7 +15,7 @@ from hardware_guard_ros.ros.joint_states import JointFeed
 from hardware_guard_ros.ros.node import Pump
 
 REPEAT_S = 0.05
-log = logging.getLogger(__name__)
+RETRY_S = 2.0
 
 
 class Brake:
@@ -28,8 +27,9 @@ class Brake:
         self._stale_s = {arm: config.watch_of(arm).stale_s for arm in config.arms}
         halts = [tool.halt for tool in config.tools.values() if tool.halt]
         self.services = {name: pump.client(Trigger, name) for name in (*config.on_stop, *halts)}
-        self._on_stop = list(self.services.values())
-        self._uncalled = list(self._on_stop)
+        self.halted: frozenset[str] = frozenset()  # those that succeeded since the brake came on
+        self._called_at: dict[str, float] = {}
+        self._braked_since = 0.0
         self._cancelled_at = 0.0
         for server in servers:
             server.listeners.append(self._goal_seen)
@@ -38,7 +38,7 @@ class Brake:
         """Cancel the goals of these arms now, and of no others from now on."""
         self.arms = arms
         if not arms:
-            self._uncalled = list(self._on_stop)
+            self.halted, self._called_at, self._braked_since = frozenset(), {}, time.monotonic()
         for server in self._servers:
             self._cancel(server)
         self._cancelled_at = time.monotonic()
@@ -49,13 +49,20 @@ class Brake:
             self.hold(self.arms)
 
     def call_on_stop(self) -> None:
-        """Each service once for each time that the brake comes on, as soon as it is there."""
-        for client in [each for each in self._uncalled if each.service_is_ready()]:
-            self._uncalled.remove(client)
-            self.call(client)
+        """Each service as soon as it is there, and again until it has succeeded."""
+        for name, client in self.services.items():
+            due = time.monotonic() - self._called_at.get(name, -math.inf) > RETRY_S
+            if due and name not in self.halted and client.service_is_ready():
+                self.call(name)
 
-    def call(self, client: Any) -> None:
-        self._pump.call(client, Trigger.Request(), partial(_answered, client.srv_name))
+    def call(self, name: str) -> None:
+        self._called_at[name] = at = time.monotonic()
+
+        def answered(response: Any) -> None:
+            if response.success and self._braked_since <= at:
+                self.halted |= {name}
+
+        self._pump.call(self.services[name], Trigger.Request(), answered)
 
     def _goal_seen(self, server: ActionServer) -> None:
         if self.arms and server.executing:
@@ -71,8 +78,3 @@ class Brake:
         self._feed.drain(now)
         seen = now - self._feed.fingers[arm].heard_at <= self._stale_s[arm]
         return seen and not self._feed.finger_travels(arm)
-
-
-def _answered(service: str, response: Any) -> None:
-    if not response.success:
-        log.error("halt service %s failed: %r", service, response.message)

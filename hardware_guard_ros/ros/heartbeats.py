@@ -64,6 +64,7 @@ class SentinelBeat:
     owner: str | None
     session_id: str | None
     reaches: frozenset[str]  # actions and halt services
+    halted: frozenset[str]  # the halt services that have succeeded in this stop
     inputs: dict[str, InputState]
 
 

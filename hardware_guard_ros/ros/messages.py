@@ -91,11 +91,11 @@ def _slot_value(slot: Any, value: Any) -> Any:
 
 
 def to_json(value: Any) -> Any:
-    """A long list is cut, and says so. NaN becomes null."""
+    """A long list is cut, and says so. JSON has no number for nan or inf, so they are words."""
     if hasattr(value, "get_fields_and_field_types"):
         return {name: to_json(getattr(value, name)) for name in value.get_fields_and_field_types()}
     if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
+        return float(value) if math.isfinite(value) else str(float(value))
     if isinstance(value, str | int):
         return value
     if isinstance(value, bytes):

@@ -151,3 +151,4 @@ class World:
     sentinels: tuple[SentinelFacts, ...] = ()
     audit_fault: str | None = None
     ready_tools: frozenset[str] = frozenset()  # the user's own, that can be called and halted
+    unhalted: frozenset[str] = frozenset()  # devices whose halt has not succeeded since their use

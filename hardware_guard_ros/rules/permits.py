@@ -139,8 +139,8 @@ def reset_blockers(state: State, now: float) -> list[str]:
             found.append(
                 f"arm {arm}'s controller has not answered for a goal (if it died, wait 20 s)"
             )
-    waiting = sorted(device for device in state.policy.devices if state.open_goals(device))
-    return found + [f"the {device} has not answered" for device in waiting]
+    running = sorted(each for each in state.policy.devices if not state.at_standstill(each, now))
+    return found + [f"the {device} has not said that it halted" for device in running]
 
 
 def unready(state: State, now: float, arm: str) -> Refusal | None:

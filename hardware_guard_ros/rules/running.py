@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from hardware_guard_ros.errors import Code
 from hardware_guard_ros.rules import sending, stops
 from hardware_guard_ros.rules.events import GoalAccepted, GoalEnded
 from hardware_guard_ros.rules.facts import Grip, Positions, gap
@@ -29,13 +30,13 @@ def ended(turn: Turn, event: GoalEnded) -> None:
         return
     server = goal.arm if request.use else f"controller of arm {goal.arm}"
     if event.how == "lost":
-        stops.latch(turn, f"the {server} lost a goal", "watchdog", fault=True)
+        lost = "died or hung in mid-motion" if request.use else "lost a goal"
+        stops.latch(turn, f"the {server} {lost}", "watchdog", fault=True)
     else:
         said = f": {event.detail}" if event.detail else ""
         detail = f"The {server} {event.how} the goal{said}"
-        turn.abandon(
-            request, Ending("failed", _numbered(request, detail), "controller_unavailable")
-        )
+        code: Code = "conflict" if request.use else "controller_unavailable"
+        turn.abandon(request, Ending("failed", _numbered(request, detail), code))
 
 
 def advance(turn: Turn) -> None:

@@ -157,7 +157,7 @@ class State:
 
     def at_standstill(self, arm: str, now: float) -> bool:
         if arm in self.policy.devices:  # nothing more is known of it
-            return not self.open_goals(arm)
+            return not (self.open_goals(arm) or (arm in self.world.unhalted and arm in self.braked))
         facts = self.world.arms[arm]
         return self.fresh(arm, now) and not (
             facts.moving or facts.finger_moving or facts.executing or self.open_goals(arm)

@@ -25,7 +25,7 @@ class StopStatus(BaseModel):
     stop_id: str
     cause: str
     causes: list[str] = Field(description="Every distinct cause since the last reset.")
-    confirmed: bool = Field(description="Joint states show standstill.")
+    confirmed: bool = Field(description="The arms stand, and every device has halted.")
     reset_blockers: list[str]
     reasons: dict[str, str] = Field(description="Who stopped it → their own words.")
 
@@ -65,7 +65,9 @@ class Status(Result):
     session: SessionStatus | None
     arms: dict[str, ArmStatus]
     requests: list[OpenRequest]
-    ready_tools: list[str] = Field(description="The user's own that could move something now.")
+    own_motion_tools: dict[str, bool] = Field(
+        description="Each of the user's → whether it is ready."
+    )
     controllers: dict[str, bool] = Field(description="Action → whether its server is there.")
     stop_inputs: dict[str, str]
     sentinel_pids: list[int]

@@ -94,9 +94,9 @@ class Pose(Arguments):
     orientation: Annotated[list[Number], Field(min_length=4, max_length=4), A_LIST] | None = Field(
         None, description="A unit quaternion [x, y, z, w]. Default: keep."
     )
-    frame: Name | None = Field(None, description="For this arm alone.")
-    relative: Flag | None = Field(None, description="For this arm alone.")
-    straight: Flag | None = Field(None, description="For this arm alone.")
+    frame: Name | None = Field(None, description="Overrides the outer frame.")
+    relative: Flag | None = Field(None, description="Overrides the outer relative.")
+    straight: Flag | None = Field(None, description="Overrides the outer straight.")
 
     @model_validator(mode="after")
     def _meaningful(self) -> "Pose":

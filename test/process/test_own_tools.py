@@ -5,6 +5,7 @@ import io
 import json
 import signal
 import sys
+import time
 
 import pytest
 from action_msgs.msg import GoalStatus
@@ -50,7 +51,7 @@ def serve(cell, kind, name, act=lambda request: True):
 
 def ask(cell, tool, **arguments):
     """Once its server has been found."""
-    until(lambda: tool in cell.status()["ready_tools"])
+    until(lambda: cell.status()["own_motion_tools"].get(tool))
     return cell.agent.tool(tool, **arguments, **LIVE)
 
 
@@ -225,20 +226,20 @@ def test_another_mcp_servers_tools(make_cell, tmp_path, transport):
     if transport == "http":
         cell.spawn(*command, str(port)).expected = None
     agent = cell.start_sim().start_gateway().open().agent
-    until(lambda: "lab_pump" in cell.status()["ready_tools"])
+    until(lambda: cell.status()["own_motion_tools"].get("lab_pump"))
 
     def called():
         return [json.loads(line) for line in notes.read_text().splitlines()]
 
-    assert agent.tool("lab_get_temperature")["result"] == {"result": 21.5}
+    assert agent.tool("lab_get_temperature")["result"] == 21.5
     with refused("unknown_tool"):
         agent.tool("lab_self_destruct")
     with refused("invalid_arguments", "ml"):
         agent.tool("lab_pump", ml=1.5)
     assert "not called" in agent.tool("lab_get_and_clear_faults")["detail"]
     assert "not called" in agent.tool("lab_pump", ml=1)["detail"]
-    assert agent.tool("lab_move_stage", mm=1)["result"] == {"result": "would move"}
-    assert cell.do("lab_move_stage", mm=2)["result"] == {"result": "moved"}
+    assert agent.tool("lab_move_stage", mm=1)["result"] == "would move"
+    assert cell.do("lab_move_stage", mm=2)["result"] == "moved"
     assert called() == [
         ["move_stage", {"mm": 1, "apply": False}],
         ["move_stage", {"mm": 2, "apply": True}],
@@ -251,6 +252,38 @@ def test_another_mcp_servers_tools(make_cell, tmp_path, transport):
     cell.probe.call(Trigger, "/hardware_guard_sentinel/stop")
     cell.stop(confirmed=True)
     assert (called()[3][0], cell.wait(request)["state"]) == ("emergency_stop", "cancelled")
+
+
+@pytest.mark.parametrize("kind", ["stop_tool", "halt"])
+def test_a_device_left_running_blocks_the_reset_until_it_says_that_it_halted(
+    make_cell, tmp_path, kind
+):
+    port, obeys = free_port(), [False]
+    lab = {"mcp": f"http://127.0.0.1:{port}/mcp", **LAB}
+    cell = make_cell(tools={"lab": lab if kind == "stop_tool" else {**VACUUM, "halt": "/off"}})
+    serve(cell, SetBool, "/vacuum")
+    serve(cell, Trigger, "/off", lambda _: obeys[0])
+    server = cell.spawn(
+        sys.executable, str(files.ROOT / "test" / "support" / "lab.py"), tmp_path / "n", str(port)
+    )
+    server.expected = None
+    cell.start_sim().start_gateway().open()
+    request = ask(cell, "lab_pump", ml=1) if kind == "stop_tool" else ask(cell, "lab", data=True)
+    assert cell.wait(cell.approve(request))["state"] == "succeeded"
+    server.send_signal(signal.SIGSTOP)
+    try:
+        cell.agent.tool("trigger_emergency_stop")
+        time.sleep(2.5)  # past the first try's time limit
+        stop = cell.stop()
+        assert not stop["confirmed"]
+        assert stop["reset_blockers"] == ["the device lab has not said that it halted"]
+        with refused("conflict", "device lab"):
+            cell.operator.request("POST", "/v1/operator/reset", json={"stop_id": stop["stop_id"]})
+    finally:
+        server.send_signal(signal.SIGCONT)
+    obeys[0] = True
+    cell.stop(confirmed=True)
+    cell.reset()
 
 
 @pytest.mark.parametrize(

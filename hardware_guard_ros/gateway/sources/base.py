@@ -19,6 +19,9 @@ class Source(ABC):
         self.given, self.device = given, device
         self.tools: dict[str, Tool] = {}
         self.tried = True  # to reach its server, at least once
+        # A call may return and leave its device running. Joint states speak for the arms.
+        self.answers_a_halt = bool(given.halt and not given.moves_arms)
+        self.halted = False  # it said so, and has been sent nothing since
 
     @abstractmethod
     def ready(self) -> bool: ...

@@ -50,6 +50,7 @@ class McpSource(Source):
         self._keeper: asyncio.Task[None] | None = None
         self._stop_owed = self._stopping = False
         self.tried = False
+        self.answers_a_halt |= bool(given.stop_tool)
 
     def start(self) -> None:
         self._keeper = asyncio.create_task(self._keep())
@@ -126,6 +127,7 @@ class McpSource(Source):
         except Exception:
             self._stop_owed = True
         self._stopping = False
+        self.halted |= not self._stop_owed
         if self._stop_owed:
             log.error("the stop tool of server %s FAILED", self._name)
 
@@ -226,6 +228,8 @@ def _answer(result: CallToolResult) -> Answer:
     text = "\n".join(each.text for each in result.content if isinstance(each, TextContent))
     images = [each for each in result.content if isinstance(each, ImageContent)]
     structured = result.structured_content
+    if isinstance(structured, dict) and list(structured) == ["result"]:
+        structured = structured["result"]  # MCP's wrapping of what is not an object
     small = structured is not None and len(orjson.dumps(structured, default=str)) <= MAX_TEXT
     return Answer(
         result=structured if small else text[:MAX_TEXT],

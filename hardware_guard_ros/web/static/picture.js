@@ -10,7 +10,9 @@ const LONGEST_PLAY_S = 6;
 const FRAME_MS = 33;
 const camera = new Camera();
 const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
-let solids = Solids.on($("solids"));
+// Off the page and copied onto it: without a GPU, Chromium crops a WebGL canvas that is scrolled.
+const easel = document.createElement("canvas");
+let solids = Solids.on(easel);
 let scene = null;
 let loading = false;
 let robot = null;
@@ -89,7 +91,7 @@ function paint() {
   const { clientWidth: width, clientHeight: height } = $("stage");
   if (!scene || !robot || !width) return;
   const ratio = Math.min(devicePixelRatio, 2);
-  for (const canvas of [$("solids"), $("marks")]) {
+  for (const canvas of [easel, $("marks")]) {
     const size = { width: Math.round(width * ratio), height: Math.round(height * ratio) };
     if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   }
@@ -98,7 +100,8 @@ function paint() {
   const pen = $("marks").getContext("2d");
   pen.setTransform(ratio, 0, 0, ratio, 0, 0);
   pen.clearRect(0, 0, width, height);
-  scene.mark(pen, view.project, robot, plan);
+  pen.drawImage(easel, 0, 0, width, height);
+  scene.mark(pen, view.project, robot, plan, height > 200);
 }
 
 function seek(to) {
@@ -148,8 +151,8 @@ marks.addEventListener("keydown", (event) => {
   draw();
 });
 // A phone takes the context away from a page that it puts to sleep.
-$("solids").addEventListener("webglcontextlost", (event) => event.preventDefault());
-$("solids").addEventListener("webglcontextrestored", () => {
-  [solids, scene] = [Solids.on($("solids")), null];
+easel.addEventListener("webglcontextlost", (event) => event.preventDefault());
+easel.addEventListener("webglcontextrestored", () => {
+  [solids, scene] = [Solids.on(easel), null];
 });
 new ResizeObserver(draw).observe($("stage"));

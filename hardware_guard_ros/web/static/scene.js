@@ -76,8 +76,8 @@ export class Scene {
     ];
   }
 
-  // Lines and names, on a flat canvas over the solids.
-  mark(pen, project, robot, plan) {
+  // Lines and names, drawn flat over the solids.
+  mark(pen, project, robot, plan, roomy) {
     const line = (points, colour, width, dash = []) => {
       Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineJoin: "round", lineCap: "round" });
       pen.setLineDash(dash);
@@ -114,7 +114,7 @@ export class Scene {
     for (const [name, { base }] of Object.entries(arms)) {
       tag(add(robot.joints[base], [0, 0, -0.1]), name, "#e9edf3", 16);
     }
-    for (const { name, vertices } of this.zones) {
+    for (const { name, vertices } of roomy ? this.zones : []) {
       const top = Math.max(...vertices.map((vertex) => vertex[2]));
       const [x, y] = scale(vertices.reduce(add), 1 / vertices.length);
       tag([x, y, top], `keep out: ${name}`, "#ff8f96", -14);

@@ -26,7 +26,7 @@ void main() { gl_FragColor = vec4(colour.rgb * light * colour.a, colour.a); }`;
 
 export class Solids {
   static on(canvas) {
-    const gl = canvas.getContext("webgl", { antialias: true, preserveDrawingBuffer: true });
+    const gl = canvas.getContext("webgl", { antialias: true });
     return gl && new Solids(gl);
   }
 
