@@ -237,7 +237,7 @@ class Config(Section):
         [], description="Each must be present and clear. A bare topic is a `Bool`, true = stop."
     )
     on_stop: list[RosName] = Field(
-        [], description="`std_srvs/Trigger` services to call once at a stop."
+        [], description="`std_srvs/Trigger` services to call at a stop, until they succeed."
     )
     share_arms: bool = Field(True, description="Others may move the arms between sessions.")
     limits: Limits = _DEFAULTS

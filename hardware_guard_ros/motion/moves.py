@@ -209,4 +209,4 @@ def _split(arms: Sequence[Arm], whole: Trajectory) -> dict[str, Trajectory]:
 def _resting(findings: Findings) -> tuple[str, ...]:
     if not findings.resting:
         return ()
-    return ("The closest approach leaves out a folded arm's own links, or a thing on its table.",)
+    return ("Closer still, and not counted: a folded arm's own links, or a thing on its table.",)

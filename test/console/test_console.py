@@ -51,6 +51,7 @@ def test_a_session_and_a_motion_are_approved_and_another_denied(cell, page):
     page.wait_for_timeout(1300)
     expect(button(page, "Approve")).to_be_disabled()
     last.check()
+    expect(button(page, "Approve")).to_be_enabled()
     button(page, "Approve").click()
     assert cell.wait(request)["approved_by"] == "olga"
     expect(state(page)).to_contain_text(re.compile(r"Live\s*agent has left · ends in \d:\d\d"))
@@ -73,6 +74,7 @@ def test_a_session_and_a_motion_are_approved_and_another_denied(cell, page):
     assert cell.wait(request)["state"] == "denied"
 
     request = ask(cell)
+    expect(button(page, "Approve")).to_be_enabled()  # a click that must retry scrolls the page
     button(page, "Approve").click()
     assert cell.wait(request)["state"] == "succeeded"
     page.locator("#feed").get_by_role("button", name=request["request_id"]).first.click()
@@ -235,12 +237,14 @@ def test_with_the_keyboard_alone_and_no_held_key_approves(cell, open_page, size)
         page.keyboard.press("Space")
     expect(button(page, "Approve")).to_be_enabled()
     for key in ("Enter", "Space"):
-        page.locator("#request .body").focus()
+        page.get_by_role("checkbox").last.focus()
         page.keyboard.down(key)
         button(page, "Approve").focus()
         for _ in range(5):
             page.keyboard.down(key)
+        expect(button(page, "Approve")).to_be_enabled()
         page.keyboard.up(key)
+    page.get_by_role("checkbox").last.focus()
     assert cell.wait(request, 0.3)["state"] == "awaiting_approval"
     tab_to("Approve")
     page.keyboard.press("Enter")
