@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+UNLESS_IT_FAILS := >$(VENV)/pip.log 2>&1 || { cat $(VENV)/pip.log >&2; exit 1; }
 EDITABLE := --constraint constraints.txt --editable
 # The wheels' start-up hook must run afresh for this environment, whoever calls make.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
@@ -45,15 +46,15 @@ ifdef ROS_DISTRO
 else
 	@echo "Setting up ROS 2 from wheels in $(VENV). This takes a minute or two, once."
 	@$(PYTHON) -m venv $(VENV)
-	@$(PIP) --upgrade pip
-	@$(PIP) --constraint constraints.txt ./runtime
+	@$(PIP) --upgrade pip $(UNLESS_IT_FAILS)
+	@$(PIP) --constraint constraints.txt ./runtime $(UNLESS_IT_FAILS)
 endif
 	@touch $(VENV)/COLCON_IGNORE $@
 
 $(VENV)/.installed: $(ROS) pyproject.toml setup.py constraints.txt
-	@$(PIP) $(EDITABLE) .
+	@$(PIP) $(EDITABLE) . $(UNLESS_IT_FAILS)
 	@touch $@
 
 $(VENV)/.extra-%: $(VENV)/.installed
-	@$(PIP) $(EDITABLE) ".[$*]"
+	@$(PIP) $(EDITABLE) ".[$*]" $(UNLESS_IT_FAILS)
 	@touch $@

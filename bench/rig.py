@@ -62,8 +62,10 @@ class Rig(Cell):
         (self.folder / "token").write_text(self.agent.token)
         process = self.actor("flood", self.folder / "token")
         time.sleep(1)
-        yield
-        self.end(process)
+        try:
+            yield
+        finally:
+            self.end(process)
 
 
 @contextmanager

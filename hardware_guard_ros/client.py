@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Generic, TypeVar
 
-from hardware_guard_ros.connection import DEFAULT_URL, TOKEN_VARIABLE, Connection
+from hardware_guard_ros.connection import Connection
+from hardware_guard_ros.contract import DEFAULT_URL, TOKEN_VARIABLE
 from hardware_guard_ros.errors import GuardError, Refusal, Unanswered
 from hardware_guard_ros.tools import results
 from hardware_guard_ros.tools.table import STOP_TOOL, TOOLS

@@ -9,9 +9,6 @@ import httpx
 
 from hardware_guard_ros.errors import Refusal, Unanswered
 
-DEFAULT_URL = "http://127.0.0.1:8750"
-ACCESS_HEADER = "Hardware-Guard-Access"
-TOKEN_VARIABLE = "HARDWARE_GUARD_TOKEN"
 TIMEOUT_S = 60.0  # wait_for_result answers within 50
 
 

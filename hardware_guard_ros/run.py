@@ -1,6 +1,7 @@
 """`hardware-guard run`: the gateway process, from its start to a clean shutdown."""
 
 import asyncio
+import ctypes
 import fcntl
 import gc
 import logging
@@ -29,6 +30,8 @@ from hardware_guard_ros.ros.stop_inputs import reader
 SENTINEL_S = 5.0
 FAREWELL_S = 2.0
 GC_OBJECTS = 200_000  # more than a long trajectory has, so that reading one sets off no collection
+KEPT_BYTES = 16 << 20  # left to itself, glibc keeps a password check's 19 MiB for good
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 KEEP_S = 0.1
 SWITCH_S = 0.0002  # how long the planner's thread may keep the event loop waiting
 log = logging.getLogger(__name__)
@@ -51,6 +54,8 @@ def run(config: Config, config_path: Path | None, ros_args: Sequence[str]) -> No
         stack.enter_context(_sole_user(config.state_dir))
         listener = stack.enter_context(_listen(config.http))
         sys.setswitchinterval(SWITCH_S)
+        for setting in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(setting, KEPT_BYTES)
         uvloop.run(_serve(node, planner, listener, config_path, ros_args))
 
 

@@ -31,7 +31,7 @@ def mcp(
     config: MaybeConfig = None,
 ) -> None:
     """Serve the gateway's MCP on stdio, with the token in HARDWARE_GUARD_TOKEN."""
-    from hardware_guard_ros.connection import ACCESS_HEADER
+    from hardware_guard_ros.contract import ACCESS_HEADER
     from hardware_guard_ros.relay import Relay
 
     Relay(with_token(connect(url, config)), {ACCESS_HEADER: access.value}).run()

@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 import typer
 
 from hardware_guard_ros.cli.options import MaybeConfig, PasswordStdin, Url, password
+from hardware_guard_ros.contract import DEFAULT_URL, TOKEN_VARIABLE
 from hardware_guard_ros.errors import GuardError, Refusal, SetupError, printable, quoted
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ Operator = Annotated[
 
 
 def connect(url: str | None, config: Path | None, timeout_s: float = 60.0) -> "Connection":
-    from hardware_guard_ros.connection import DEFAULT_URL, TOKEN_VARIABLE, Connection
+    from hardware_guard_ros.connection import Connection
 
     if config and not url:
         from hardware_guard_ros.config import address

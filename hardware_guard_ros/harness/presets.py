@@ -3,7 +3,7 @@
 import json
 from typing import Literal
 
-from hardware_guard_ros.connection import ACCESS_HEADER, TOKEN_VARIABLE
+from hardware_guard_ros.contract import ACCESS_HEADER, TOKEN_VARIABLE
 
 Preset = Literal["observe", "plan", "live", "locked"]
 SERVER = "guard"  # the model sees mcp__guard__TOOL

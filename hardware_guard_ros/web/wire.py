@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from hardware_guard_ros.connection import ACCESS_HEADER
+from hardware_guard_ros.contract import ACCESS_HEADER
 from hardware_guard_ros.errors import Code, Refusal
 from hardware_guard_ros.gateway.calls import Calls
 from hardware_guard_ros.rules.facts import Caller

@@ -51,6 +51,26 @@ def trajectory_goal(names, *points, **tolerances):
     return goal
 
 
+class _Client(ActionClient):
+    """rclpy sends a request before it notes it, so the spinning thread could drop a quick reply."""
+
+    def __init__(self, *arguments):
+        self._turn = threading.RLock()
+        super().__init__(*arguments)
+
+    def _in_turn(name):  # noqa: N805
+        def method(self, *arguments, **options):
+            with self._turn:
+                return getattr(ActionClient, name)(self, *arguments, **options)
+
+        return method
+
+    send_goal_async = _in_turn("send_goal_async")
+    _cancel_goal_async = _in_turn("_cancel_goal_async")
+    _get_result_async = _in_turn("_get_result_async")
+    take_data = _in_turn("take_data")
+
+
 class Probe:
     def __init__(self, domain, config):
         self.context = rclpy.Context()
@@ -110,7 +130,7 @@ class Probe:
         return answered(client.call_async(kind.Request()))
 
     def action(self, name, kind=FollowJointTrajectory):
-        client = ActionClient(self.node, kind, name)
+        client = _Client(self.node, kind, name)
         until(client.server_is_ready)
         # A server drops a goal from a client that it has yet to find. It finds them in order.
         later = self.node.create_client(kind.Impl.GetResultService, f"{name}/_action/get_result")
