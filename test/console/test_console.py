@@ -23,6 +23,12 @@ def button(page, name):
     return page.get_by_role("button", name=name)
 
 
+def answer(page, name):
+    """Playwright scrolls the page when it must retry a click, and that disarms Approve."""
+    expect(button(page, name)).to_be_enabled()
+    button(page, name).click()
+
+
 def state(page):
     return page.locator("#state")
 
@@ -51,8 +57,7 @@ def test_a_session_and_a_motion_are_approved_and_another_denied(cell, page):
     page.wait_for_timeout(1300)
     expect(button(page, "Approve")).to_be_disabled()
     last.check()
-    expect(button(page, "Approve")).to_be_enabled()
-    button(page, "Approve").click()
+    answer(page, "Approve")
     assert cell.wait(request)["approved_by"] == "olga"
     expect(state(page)).to_contain_text(re.compile(r"Live\s*agent has left · ends in \d:\d\d"))
 
@@ -70,12 +75,11 @@ def test_a_session_and_a_motion_are_approved_and_another_denied(cell, page):
     button(page, "Closest").click()
     changes(page, lambda: page.locator("#scrub").fill("250"))
     changes(page, lambda: page.locator("#marks").press("ArrowLeft"))
-    button(page, "Deny").click()
+    answer(page, "Deny")
     assert cell.wait(request)["state"] == "denied"
 
     request = ask(cell)
-    expect(button(page, "Approve")).to_be_enabled()  # a click that must retry scrolls the page
-    button(page, "Approve").click()
+    answer(page, "Approve")
     assert cell.wait(request)["state"] == "succeeded"
     page.locator("#feed").get_by_role("button", name=request["request_id"]).first.click()
     story = ["succeeded", "about to be sent", "approved", "move_joints"]
@@ -127,7 +131,7 @@ def test_one_press_stops_and_a_reset_takes_two_and_names_the_stop(cell, page, si
     expect(button(page, f"Reset {cell.stop()['stop_id']}")).to_be_disabled()
     estop.publish(Bool(data=False))
     button(page, f"Reset {cell.stop()['stop_id']}").click()
-    button(page, "Yes, reset").click()
+    answer(page, "Yes, reset")
     expect(state(page)).to_contain_text("Read-only")
 
 
