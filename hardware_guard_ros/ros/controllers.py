@@ -16,7 +16,6 @@ from hardware_guard_ros.ros.actions import ACTIVE, ActionServer
 from hardware_guard_ros.ros.node import Pump
 from hardware_guard_ros.rules.events import Event, ForeignGoal, GoalAccepted, GoalEnded
 
-MATCH_SURVEYS = 2  # a server that has not yet found the client drops its answer, and the goal
 RESULT_SURVEYS = 10  # how long a result may lag the status that announces it
 log = logging.getLogger(__name__)
 
@@ -42,6 +41,7 @@ class Controller:
         self._pump, self._emit = pump, emit
         self._type_name = ""
         self._surveys_there = 0
+        self._answering: frozenset[bytes] = frozenset()
         self._clients: dict[Any, tuple[Any, Any]] = {}
         self._sent: dict[bytes, _Sent] = {}
         self._known: deque[bytes] = deque(maxlen=256)  # ours, or reported as foreign
@@ -60,13 +60,18 @@ class Controller:
 
     def survey(self) -> None:
         server = self.server
+        before = server.instances
         server.survey()
+        if server.instances != before:
+            self._surveys_there = 0
         if server.type_name and server.type_name != self._type_name and not self._fixed:
             self._learn(server.type_name)
         clients = self._clients.get(self.kind)
         there = server.reachable and clients and all(c.service_is_ready() for c in clients)
         self._surveys_there = self._surveys_there + 1 if there else 0
-        self.ready = self._surveys_there > MATCH_SURVEYS
+        self.ready = bool(there) and self._answering == server.instances
+        if not self.ready and self._surveys_there > 1 and self._surveys_there.bit_count() == 1:
+            self._greet(server.instances)  # after 2, 4, 8... surveys
         for key, sent in list(self._sent.items()):
             status = server.statuses.get(key, GoalStatus.STATUS_ACCEPTED)
             if not sent.instances & server.instances:
@@ -75,6 +80,18 @@ class Controller:
                 sent.surveys_since_end += 1
                 if sent.surveys_since_end > RESULT_SURVEYS:
                     self._end(key, *goals.outcome(status))
+
+    def _greet(self, instances: frozenset[bytes]) -> None:
+        """A server that has yet to find this node drops its goals. Asking for the result of no
+        goal moves nothing, and only a server that has found both clients can answer it.
+        """
+
+        def answered(_: object) -> None:
+            if instances == self.server.instances:
+                self._answering = instances
+
+        request = self.kind.Impl.GetResultService.Request()
+        self._pump.call(self._clients[self.kind][1], request, answered)
 
     def _learn(self, type_name: str) -> None:
         self._type_name, self.kind = type_name, goals.action_type(type_name, self.server.gripper)

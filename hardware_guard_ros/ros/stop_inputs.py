@@ -28,6 +28,19 @@ class _Word(NamedTuple):
     number: int | None  # in its publisher's own count
 
 
+def run_ends(words: list[_Word]) -> list[_Word]:
+    """Each latched publisher replays its history as a numbered run, and the runs may interleave.
+
+    Where a word could follow a press or a release, the press is left standing.
+    """
+    ends: list[_Word] = []
+    for word in sorted(words, key=attrgetter("sent_ns")):
+        if before := [end for end in ends if end.number and end.number + 1 == word.number]:
+            ends.remove(min(before, key=attrgetter("pressed")))
+        ends.append(word)
+    return ends
+
+
 def reader(spec: StopInput) -> tuple[Any, Callable[[Any], bool]]:
     """The message type, and the test for a stop."""
     kind = interface(spec.type, "msg", f"stop_inputs: {spec.topic}")
@@ -132,19 +145,12 @@ class StopTopic:
             self._listening_until, self._release_news = now + LISTEN_S, False
 
     def _last_words(self) -> list[_Word]:
-        """A latched publisher replays its history as one numbered run; only its end counts."""
-        words = self._afresh
-        ends = [
-            word
-            for word, after in zip(words, [*words[1:], None], strict=False)
-            if not (after and word.number and after.number == word.number + 1)
-            or after.sent_ns < word.sent_ns
-        ]
+        ends = run_ends(self._afresh)
         latched = sum(
             each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
             for each in self._publishers.values()
         )
-        return ends if len(ends) >= latched else words
+        return ends if len(ends) >= latched else self._afresh
 
 
 def stop_topics(pump: Pump, config: Config, on_press: Callable[[str], None]) -> list[StopTopic]:
