@@ -91,18 +91,16 @@ class Arms:
 
     def _facts(self, arm: str, state: State, now: float) -> ArmFacts:
         joints, finger = self.feed.arms[arm], self.feed.fingers.get(arm)
-        controller = self._controllers[arm, False]
+        controller, wrench = self._controllers[arm, False], self._wrenches.get(arm)
         facts = ArmFacts(
-            self.feed.heard_at(arm),
-            joints.positions,
-            joints.moving,
-            finger.positions[0] if finger and finger.samples else None,
-            bool(finger and finger.moving),
-            controller.ready and self._controllers.get((arm, True), controller).ready,
-            controller.server.executing,
-            self._wrenches[arm].fault(now, self._watch[arm].stale_s)
-            if arm in self._wrenches
-            else None,
+            heard_at=self.feed.heard_at(arm),
+            positions=joints.positions,
+            moving=joints.moving,
+            finger=finger.positions[0] if finger and finger.samples else None,
+            finger_moving=bool(finger and finger.moving),
+            controller=controller.ready and self._controllers.get((arm, True), controller).ready,
+            executing=controller.server.executing,
+            wrench_fault=wrench.fault(now, self._watch[arm].stale_s) if wrench else None,
         )
         if any(request.use and request.arms for request in state.motions()):
             return replace(facts, too_fast=self._past_allowed_speed(arm))

@@ -117,7 +117,7 @@ class Track:
     stamp_s: float  # of the joint state, on the controller's clock
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ArmFacts:
     heard_at: float = -math.inf  # the oldest of its joints' latest states
     positions: Positions = ()

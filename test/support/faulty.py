@@ -89,7 +89,8 @@ def main():
         (thread := threading.Thread(target=spin)).start()
         noise, last = random.Random(1), time.monotonic()
         clock_s = 1000.0
-        while not ending.wait(0.01):
+        while not ending.is_set():
+            time.sleep(0.01)  # a signal within ending.wait() could deadlock on its lock
             if orders.exists():
                 faults.update(json.loads(orders.read_text()))
                 orders.unlink()

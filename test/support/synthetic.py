@@ -30,7 +30,8 @@ class Guard:
         self.state = stops.initial(replace(POLICY, **policy), "boot")
         self.now = 1000.0
         self.arms = {
-            arm: ArmFacts(self.now, (0.0, 0.0), finger=0.04, controller=True) for arm in ARMS
+            arm: ArmFacts(heard_at=self.now, positions=(0.0, 0.0), finger=0.04, controller=True)
+            for arm in ARMS
         }
         self.sentinel = SentinelFacts(
             "s1",
