@@ -20,7 +20,7 @@ install: $(VENV)/.installed
 demo: install
 	@$(BIN)/hardware-guard demo
 
-test: $(VENV)/.extra-test
+test: $(VENV)/.extra-test $(VENV)/.makers
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/.extra-lint
@@ -53,6 +53,13 @@ endif
 
 $(VENV)/.installed: $(ROS) pyproject.toml setup.py constraints.txt
 	@$(PIP) $(EDITABLE) . $(UNLESS_IT_FAILS)
+	@touch $@
+
+# Stand-ins for the makers' stop messages, for the tests of the example configs.
+$(VENV)/.makers: $(ROS) $(wildcard test/makers/*/msg/*)
+ifndef ROS_DISTRO
+	@$(PIP) --config-settings interfaces=$(CURDIR)/test/makers ./runtime $(UNLESS_IT_FAILS)
+endif
 	@touch $@
 
 $(VENV)/.extra-%: $(VENV)/.installed

@@ -24,7 +24,9 @@ from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.sentinels import Keeper
 from hardware_guard_ros.motion.planner import Planner
 from hardware_guard_ros.motion.robot import Robot
-from hardware_guard_ros.ros.node import robot_description, ros_node
+from hardware_guard_ros.ros.description import robot_description
+from hardware_guard_ros.ros.node import ros_node
+from hardware_guard_ros.ros.parameters import show_settings
 from hardware_guard_ros.ros.stop_inputs import reader
 
 SENTINEL_S = 5.0
@@ -50,6 +52,7 @@ def run(config: Config, config_path: Path | None, ros_args: Sequence[str]) -> No
         reader(spec)  # the sentinel has no terminal to complain on
     with ExitStack() as stack:
         node = stack.enter_context(ros_node("hardware_guard", ros_args))
+        show_settings(node, config)
         planner = Planner(Robot(config, robot_description(config, node)))
         stack.enter_context(_sole_user(config.state_dir))
         listener = stack.enter_context(_listen(config.http))
@@ -67,10 +70,12 @@ async def _serve(
     ros_args: Sequence[str],
 ) -> None:
     config, ending = planner.robot.config, asyncio.Event()
+    loop = asyncio.get_running_loop()
+    # Not the loop's own handlers: they end with it, and a second Ctrl-C would then be an error.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, ending.set)
+        signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(ending.set))
     gateway = Gateway(node, planner)
-    keeper = Keeper(gateway.sentinels.post, config_path, ros_args)
+    keeper = Keeper(gateway.sentinels.post, config_path, node.get_name(), ros_args)
     if config_path:
         keeper.keep([], False, time.monotonic())  # it starts up while the web stack is imported
     server = _http_server(gateway, config.http)

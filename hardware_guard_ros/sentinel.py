@@ -16,7 +16,8 @@ from hardware_guard_ros.ros.heartbeats import GatewayBeat, Heartbeat, Post, Sent
 from hardware_guard_ros.ros.joint_states import JointFeed
 from hardware_guard_ros.ros.monitor import serve_stop
 from hardware_guard_ros.ros.node import Pump, ros_node
-from hardware_guard_ros.ros.stop_inputs import stop_topics
+from hardware_guard_ros.ros.parameters import show_settings
+from hardware_guard_ros.ros.stop_inputs import SAMPLE_S, stop_topics
 from hardware_guard_ros.rules import vigil
 
 BRAKING_TICK_S = 0.01
@@ -29,10 +30,12 @@ class Sentinel:
     def __init__(self, node: Any, config: Config, spawned: bool) -> None:
         self._config, self._spawned = config, spawned
         self._pump = pump = Pump(node)
+        for clock in list(node.subscriptions):  # with use_sim_time; it would wake it at 1 kHz
+            pump.unsubscribe(clock)
         # The pump serves its subscriptions in the order of their making: stop inputs first.
         self._inputs = stop_topics(pump, config, lambda topic: self.stop(f"stop input {topic}"))
         self._servers = action_servers(pump, config)
-        self._post = Post.of(config, self._servers)
+        self._post = Post.of(node, config, self._servers)
         self._place = self._post.claim()
         if self._place is None:
             raise SetupError("a sentinel for these arms is already running on this machine")
@@ -47,6 +50,8 @@ class Sentinel:
         serve_stop(pump, self.stop)
         self._needed_until = time.monotonic() + FIRST_GATEWAY_S
         self._ticked_at = self._surveyed_at = 0.0
+        sampled = any(each.sampled for each in config.stop_inputs)
+        self._idle_s = min(self._heartbeat.period_s, SAMPLE_S if sampled else SURVEY_S)
         self.ending = False
 
     def stop(self, cause: str) -> None:
@@ -63,9 +68,9 @@ class Sentinel:
             self._pump.turn(0.05)  # the cancels are still on their way out
 
     def _next_due(self) -> float:
-        period_s = BRAKING_TICK_S if self._vigil.braking else self._heartbeat.period_s
+        period_s = BRAKING_TICK_S if self._vigil.braking else self._idle_s
         silences = (at + self._vigil.heartbeat_s for _, at in self._vigil.gateways.values())
-        return min([self._ticked_at + min(period_s, SURVEY_S), *silences])
+        return min([self._ticked_at + period_s, *silences])
 
     def _heard(self, beat: GatewayBeat) -> None:
         now = time.monotonic()
@@ -128,6 +133,7 @@ class Sentinel:
 
 def run(config: Config, spawned: bool, ros_args: Sequence[str]) -> None:
     with ros_node("hardware_guard_sentinel", ros_args) as node:
+        show_settings(node, config)
         sentinel = Sentinel(node, config, spawned)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: setattr(sentinel, "ending", True))

@@ -25,7 +25,7 @@ def _ros_prefix() -> Path:
     return Path(spec.origin).parents[4]
 
 
-def _generate(build: Path, install: Path) -> None:
+def _generate(source: Path, build: Path, install: Path) -> None:
     prefix = str(_ros_prefix())
     env = {**os.environ, "AMENT_PREFIX_PATH": prefix, "CMAKE_PREFIX_PATH": prefix}
     options = {
@@ -40,27 +40,33 @@ def _generate(build: Path, install: Path) -> None:
         "Python3_NumPy_INCLUDE_DIR": numpy.get_include(),
         "BUILD_TESTING": "OFF",
     }
-    configure = ["cmake", "-G", "Ninja", "-S", str(HERE / "control_msgs"), "-B", str(build)]
+    configure = ["cmake", "-G", "Ninja", "-S", str(source), "-B", str(build)]
     subprocess.run([*configure, *(f"-D{k}={v}" for k, v in options.items())], env=env, check=True)
     subprocess.run(["cmake", "--build", str(build), "--target", "install"], env=env, check=True)
 
 
 def build_wheel(
-    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+    wheel_directory: str,
+    config_settings: dict[str, str] | None = None,
+    metadata_directory: object = None,
 ) -> str:
+    """The setting `interfaces` names another folder of packages to build, under another name."""
     project = StandardMetadata.from_pyproject(tomli.loads((HERE / "pyproject.toml").read_text()))
+    folder = Path((config_settings or {}).get("interfaces", HERE))
+    project.name = f"hardware-guard-{folder.name}" if folder != HERE else project.name
     stem = f"{project.name.replace('-', '_')}-{project.version}"
     tag = next(tag for tag in sys_tags() if tag.platform.startswith("linux_"))
     name = f"{stem}-{tag}.whl"
     with tempfile.TemporaryDirectory() as scratch:
         install = Path(scratch, "install")
-        _generate(Path(scratch, "build"), install)
+        for package in sorted(each.parent for each in folder.glob("*/package.xml")):
+            _generate(package, Path(scratch, package.name), install)
         with WheelFile(Path(wheel_directory, name), "w") as wheel:
             for pattern, root, target in (
-                ("control_msgs/**/*.py", install / "python", ""),
-                ("control_msgs/*.so", install / "python", ""),
+                ("*_msgs/**/*.py", install / "python", ""),
+                ("*_msgs/*.so", install / "python", ""),
                 ("lib/*.so", install, f"{stem}.data/data/"),
-                ("share/control_msgs/*/*.json", install, f"{stem}.data/data/"),
+                ("share/*_msgs/*/*.json", install, f"{stem}.data/data/"),
             ):
                 for path in sorted(root.glob(pattern)):
                     wheel.write(str(path), f"{target}{path.relative_to(root)}")

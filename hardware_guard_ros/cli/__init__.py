@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hardware_guard_ros.cli import agents, nodes, people, records, remote
+from hardware_guard_ros.cli import agents, nodes, onboarding, people, records, remote
 from hardware_guard_ros.errors import GuardError, printable
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print locals, such as a password
 )
 app.add_typer(nodes.app)
+app.add_typer(onboarding.app)
 app.add_typer(remote.app)
 app.add_typer(agents.app)
 app.add_typer(people.agents, name="agent")

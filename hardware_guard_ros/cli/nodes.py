@@ -1,6 +1,10 @@
 """The commands that start nodes."""
 
+import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -8,6 +12,16 @@ import typer
 from hardware_guard_ros.cli.options import ConfigFile, load
 
 app = typer.Typer()
+
+
+@contextmanager
+def _until_interrupted() -> Iterator[None]:
+    """A node that has yet to take its signals over guards nothing, and may just leave."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(0))
+    yield
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)  # a terminal and a launch file each send one
 
 
 @app.command()
@@ -31,10 +45,11 @@ def run(
     ] = False,
 ) -> None:
     """Run the gateway, and keep a sentinel beside it."""
-    settings = load(config)
-    from hardware_guard_ros import run as gateway
+    with _until_interrupted():
+        settings = load(config)
+        from hardware_guard_ros import run as gateway
 
-    gateway.run(settings, None if no_sentinel else config.absolute(), context.obj)
+        gateway.run(settings, None if no_sentinel else config.absolute(), context.obj)
 
 
 @app.command()
@@ -44,16 +59,18 @@ def sentinel(
     spawned: Annotated[bool, typer.Option("--spawned", hidden=True)] = False,
 ) -> None:
     """Run the sentinel by itself, such as on the robot's own computer."""
-    settings = load(config)
-    from hardware_guard_ros import sentinel as node
+    with _until_interrupted():
+        settings = load(config)
+        from hardware_guard_ros import sentinel as node
 
-    node.run(settings, spawned, context.obj)
+        node.run(settings, spawned, context.obj)
 
 
 @app.command()
 def sim(context: typer.Context, config: ConfigFile) -> None:
     """Run simulated controllers for the config's arms."""
-    settings = load(config)
-    from hardware_guard_ros.sim import node
+    with _until_interrupted():
+        settings = load(config)
+        from hardware_guard_ros.sim import node
 
-    node.run(settings, context.obj)
+        node.run(settings, context.obj)

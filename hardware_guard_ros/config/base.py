@@ -20,9 +20,9 @@ def _ros_name(name: str) -> str:
     return name
 
 
-def distinct(names: list[str], what: str) -> None:
+def distinct(names: list[str], what: str, cure: str = "") -> None:
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"{what} {quoted(twice[0])} is named twice")
+        raise ValueError(f"{what} {quoted(twice[0])} is named twice{cure}")
 
 
 File = Annotated[Path, Field(strict=False), AfterValidator(_beside_config)]

@@ -1,5 +1,6 @@
 """The one place that reads the files which people write."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -30,12 +31,12 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise SetupError(f"{path} is not UTF-8 text; save it as UTF-8") from error
 
 
-def read_yaml(path: Path) -> object:
+def read_yaml(path: Path, how: Callable[[YAML, str], object] = YAML.load) -> object:
     """YAML 1.2: `1e-3` is a number, `no` is not a boolean, and a repeated key is an error."""
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth = MAX_DEPTH
     try:
-        return yaml.load(read_text(path, MAX_CONFIG_BYTES))
+        return how(yaml, read_text(path, MAX_CONFIG_BYTES))
     except MaxDepthExceededError as error:
         raise SetupError(f"{path} is nested too deeply: the limit is {MAX_DEPTH}") from error
     except (YAMLError, ValueError) as error:

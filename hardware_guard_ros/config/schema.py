@@ -4,11 +4,7 @@ import ipaddress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hardware_guard_ros.config.base import File, Name, Positive, RosName, Section, Xyz, distinct
 from hardware_guard_ros.config.tools import Source
@@ -78,7 +74,10 @@ class Workspace(Section):
 
 
 class Robot(Section):
-    urdf: File | None = Field(None, description="Left out: the `robot_description` topic.")
+    urdf: File | None = Field(
+        None,
+        description="Left out: the `robot_description` topic, or none if every arm has its own.",
+    )
     packages: dict[str, File] = Field(
         {}, description="The roots of `package://` names, where ROS does not know them."
     )
@@ -108,12 +107,24 @@ class Wrench(Section):
 class Gripper(Section):
     action: RosName = Field(description="A `GripperCommand` or `ParallelGripperCommand` action.")
     joint: str = Field(description="The driven finger joint in the URDF.")
+    controller_joint: str | None = Field(
+        None, description="Its name in the controller and the joint states, where that differs."
+    )
     max_effort: Positive | None = Field(
         None,
         description="The most that an agent may ask for, and the default. "
         "Left out: the URDF's effort limit, and `speed_scale` of it by default.",
     )
     creep_per_s: Positive = Field(0.003, description="A slower finger counts as standing still.")
+
+    @property
+    def reported(self) -> str:
+        return self.controller_joint or self.joint
+
+
+class BasePose(Section):
+    xyz: Xyz = Field(description="Of its URDF's root link, in the cell's root frame.")
+    rpy: Xyz = Field([0, 0, 0], description="Its turn, as in a URDF.")
 
 
 class ArmWatch(Section):
@@ -143,6 +154,54 @@ class Arm(Section):
     watch: ArmWatch = Field(
         _DEFAULTS, description="This arm's own `watch` values, but for `heartbeat_s`."
     )
+    joint_states: list[RosName] | None = Field(
+        None, min_length=1, description="Its own topics. Needed where arms share joint names."
+    )
+    urdf: File | None = Field(None, description="Its own URDF, where no one URDF holds all arms.")
+    urdf_topic: RosName | None = Field(None, description="The same, from a latched topic.")
+    prefix: str = Field(
+        "",
+        description="Goes before every link and joint of its own URDF, and before those names in "
+        "`joints`, `tool_frame` and `gripper.joint` that lack it.",
+    )
+    base_pose: BasePose | None = Field(None, description="Needed with a URDF of its own.")
+
+    @model_validator(mode="after")
+    def _placed(self) -> "Arm":
+        if self.urdf and self.urdf_topic:
+            raise ValueError("give urdf or urdf_topic, not both")
+        if self.has_own_urdf and not self.base_pose:
+            raise ValueError(
+                "base_pose is needed with a URDF of its own: measure where the arm stands, "
+                "and give it as {xyz: [x, y, z], rpy: [roll, pitch, yaw]}"
+            )
+        if (self.prefix or self.base_pose) and not self.has_own_urdf:
+            raise ValueError("prefix and base_pose need the arm's own urdf or urdf_topic")
+        return self
+
+    def prefixed(self) -> "Arm":
+        """With its URDF names as they are in the whole cell."""
+
+        def whole(name: str) -> str:
+            return self.prefix + name.removeprefix(self.prefix)
+
+        changes: dict[str, object] = {
+            "joints": {reported: whole(name) for reported, name in self.joints.items()},
+            "tool_frame": whole(self.tool_frame),
+        }
+        if finger := self.gripper:
+            names = {"joint": whole(finger.joint), "controller_joint": finger.reported}
+            changes["gripper"] = finger.model_copy(update=names)
+        return self.model_copy(update=changes)
+
+    @property
+    def has_own_urdf(self) -> bool:
+        return bool(self.urdf or self.urdf_topic)
+
+    @property
+    def reported(self) -> list[str]:
+        """Its joints and its finger, as the joint states name them."""
+        return [*self.joints, *([self.gripper.reported] if self.gripper else [])]
 
     @model_validator(mode="after")
     def _whole_poses(self) -> "Arm":
@@ -168,6 +227,17 @@ class StopInput(Section):
         [False], min_length=1, description="Any other value is a stop."
     )
     timeout_s: Positive | None = Field(None, description="A longer silence is a lost input.")
+    sampled: bool = Field(
+        False,
+        description="For a state that streams at hundreds of Hz: read the newest every 20 ms, "
+        "not every message. It needs `timeout_s`.",
+    )
+
+    @model_validator(mode="after")
+    def _streams(self) -> "StopInput":
+        if self.sampled and not self.timeout_s:
+            raise ValueError("a sampled input must stream: give its timeout_s")
+        return self
 
 
 class Limits(Section):
@@ -217,6 +287,7 @@ class Sim(Section):
     parallel_grippers: list[str] = Field(
         [], description="The arms whose gripper speaks `ParallelGripperCommand`."
     )
+    stop_inputs: bool = Field(False, description="Publish each listed stop input, as clear.")
     objects: list[SimObject] = Field([], description="Things that fingers stall on and carry.")
 
 
@@ -229,7 +300,7 @@ class Config(Section):
     state_dir: File = Field(Path("state"), description="Credentials, and the audit in `audit/`.")
     http: Http = _DEFAULTS
     robot: Robot = _DEFAULTS
-    arms: dict[Name, Arm] = Field(min_length=1)
+    arms: dict[Name, Annotated[Arm, AfterValidator(Arm.prefixed)]] = Field(min_length=1)
     joint_states: list[RosName] = Field(
         ["/joint_states"], min_length=1, description="The topics that carry the arms' states."
     )
@@ -257,13 +328,21 @@ class Config(Section):
         arms = self.arms.values()
         fingers = [arm.gripper.joint for arm in arms if arm.gripper]
         distinct([name.lstrip("/") for arm in arms for name in arm.actions], "in arms, action")
-        distinct([j for arm in arms for j in arm.joints] + fingers, "in arms, joint")
-        distinct([j for arm in arms for j in arm.joints.values()] + fingers, "in arms, joint")
+        cure = ": give arms with like URDFs a prefix each"
+        distinct([j for arm in arms for j in arm.joints.values()] + fingers, "in arms, joint", cure)
+        for topic, carried in self.state_topics.items():
+            names = [name for arm in carried for name in self.arms[arm].reported]
+            distinct(names, "in arms, joint", f" on {topic}: give each arm its own joint_states")
         distinct([each.topic.lstrip("/") for each in self.stop_inputs], "in stop_inputs, topic")
         for arm in (*self.sim.start, *self.sim.parallel_grippers):
             if arm not in self.arms:
                 raise ValueError(f"sim names no arm {quoted(arm)}: {choices(arm, self.arms)}")
         return self
+
+    @property
+    def halts(self) -> list[str]:
+        """The services that a stop calls."""
+        return [*self.on_stop, *(tool.halt for tool in self.tools.values() if tool.halt)]
 
     def device_of(self, tool: str) -> str:
         """Its name among the arms', with which it can then never clash."""
@@ -272,6 +351,19 @@ class Config(Section):
     @property
     def devices(self) -> frozenset[str]:
         return frozenset(map(self.device_of, self.tools))
+
+    @property
+    def state_topics(self) -> dict[str, list[str]]:
+        """Each joint state topic, and the arms that are read from it."""
+        topics: dict[str, list[str]] = {}
+        for name, arm in self.arms.items():
+            for topic in dict.fromkeys(arm.joint_states or self.joint_states):
+                topics.setdefault(topic, []).append(name)
+        return topics
+
+    @property
+    def urdf_files(self) -> list[Path]:
+        return list(filter(None, [self.robot.urdf, *(arm.urdf for arm in self.arms.values())]))
 
     def watch_of(self, arm: str) -> Watch:
         return self.watch.model_copy(update=self.arms[arm].watch.model_dump(exclude_unset=True))

@@ -61,7 +61,7 @@ class Arms:
             gripper = self._robot.config.arms[goal.arm].gripper
             assert gripper
             message = goals.gripper_goal(
-                controller.kind, gripper.joint, step.position, step.effort, step.velocity
+                controller.kind, gripper.reported, step.position, step.effort, step.velocity
             )
         elif any(turns := self.feed.arms[goal.arm].turns):
             for point in message.trajectory.points:

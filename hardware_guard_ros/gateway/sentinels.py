@@ -1,6 +1,7 @@
 """The gateway's side of the heartbeat, and the sentinel process that it keeps alive."""
 
 import logging
+import re
 import subprocess
 import sys
 import time
@@ -26,7 +27,7 @@ class Sentinels:
         self, pump: Pump, config: Config, servers: list[ActionServer], boot_id: str
     ) -> None:
         self._boot_id = boot_id
-        self.post = Post.of(config, servers)
+        self.post = Post.of(pump.node, config, servers)
         self.beats: dict[str, SentinelBeat] = {}
         self._facts: dict[str, SentinelFacts] = {}
         self._servers = servers
@@ -76,10 +77,12 @@ class Sentinels:
 class Keeper:
     """Starts a sentinel unless one is there, and replaces one that dies or hangs."""
 
-    def __init__(self, post: Post, config_path: Path | None, ros_args: Sequence[str]) -> None:
+    def __init__(
+        self, post: Post, config_path: Path | None, name: str, ros_args: Sequence[str]
+    ) -> None:
         self._post = post
         self._command = [sys.executable, "-m", "hardware_guard_ros", "sentinel", "--spawned"]
-        self._command += [str(config_path), *_with_own_name(ros_args)]
+        self._command += [str(config_path), *_with_own_name(ros_args, name)]
         self.child: subprocess.Popen[bytes] | None = None
         self._spawned_at = -RESPAWN_S
         self._patient_until = 0.0
@@ -109,7 +112,8 @@ class Keeper:
             self._spawned_at, self._patient_until = now, now + START_S
 
 
-def _with_own_name(ros_args: Sequence[str]) -> list[str]:
+def _with_own_name(ros_args: Sequence[str], name: str) -> list[str]:
     """The sentinel shares the gateway's namespace and remaps, but needs a name of its own."""
-    names = ("__node:=", "__name:=")
-    return [f"{arg}_sentinel" if arg.startswith(names) else arg for arg in ros_args]
+    # A rule for the gateway's node alone would leave the sentinel deaf to that topic.
+    shared = [re.sub(rf"^(hardware_guard|{name}):(?!=)", "", arg) for arg in ros_args]
+    return [f"{a}_sentinel" if a.startswith(("__node:=", "__name:=")) else a for a in shared]

@@ -10,6 +10,7 @@ import numpy as np
 
 from hardware_guard_ros.config import MAX_CONFIG_BYTES, Limits, read_text
 from hardware_guard_ros.errors import SetupError, choices, quoted
+from hardware_guard_ros.motion import urdf
 from hardware_guard_ros.motion.bodies import Bodies, Body
 from hardware_guard_ros.motion.robot import Posture, Robot
 
@@ -130,10 +131,7 @@ def _random_postures(robot: Robot) -> list[list[Any]]:
 
 def _neighbours(robot: Robot, solid: set[str]) -> set[frozenset[str]]:
     """Links that share a joint, looking through links that have no shape."""
-    ends = ((j.find("child"), j.find("parent")) for j in robot.xml.findall("joint"))
-    parents = {
-        c.get("link", ""): p.get("link", "") for c, p in ends if c is not None and p is not None
-    }
+    parents = {link: parent for link, (parent, _) in urdf.parents(robot.xml).items()}
     found = set()
     for link, parent in parents.items():
         while parent not in solid and parent in parents:

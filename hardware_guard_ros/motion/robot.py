@@ -68,7 +68,15 @@ class Robot:
             if frame.type == pin.FrameType.BODY
         }
         self.root = next(iter(self.links))
-        self.arms = {name: self._arm(name) for name in config.arms}
+        self.arms: dict[str, Arm] = {}
+        faults = []
+        for name in config.arms:
+            try:
+                self.arms[name] = self._arm(name)
+            except SetupError as error:
+                faults.append(str(error))
+        if faults:
+            raise SetupError("\n".join(faults))
         # The whole configuration is `coupling @ driven joints + offset`.
         self.coupling, self._offset = np.eye(self.model.nq), np.zeros(self.model.nq)
         for name, joint in self.joints.items():
@@ -236,6 +244,6 @@ def _kinematics(root: ElementTree.Element) -> Any:
             if end.get("link") not in links:
                 raise SetupError(f"URDF joint {joint.get('name')} names no link: {end.get('link')}")
     try:
-        return pin.buildModelFromXML(ElementTree.tostring(bare, encoding="unicode"))
+        return pin.buildModelFromXML(urdf.text(bare))
     except ValueError as error:
         raise SetupError("the URDF is not one valid tree of links; see the error above") from error

@@ -196,6 +196,6 @@ def _places(name: str, config: Config) -> Iterator[Path]:
     for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
         yield Path(prefix, "share", package, rest)
     # A description package that is not installed, with the URDF inside it.
-    for folder in config.robot.urdf.parents if config.robot.urdf else ():
+    for folder in (folder for file in config.urdf_files for folder in file.parents):
         if folder.name == package:
             yield folder / rest

@@ -47,6 +47,10 @@ def parse(text: str) -> ElementTree.Element:
     return root
 
 
+def text(root: ElementTree.Element) -> str:
+    return ElementTree.tostring(root, encoding="unicode")
+
+
 def movable_joints(root: ElementTree.Element) -> dict[str, Joint]:
     joints = (
         _joint(element) for element in root.findall("joint") if element.get("type") != "fixed"
@@ -92,3 +96,23 @@ def numbers(
         given = quoted(element.attrib[attribute])
         raise SetupError(f"URDF {owner}: <{element.tag} {attribute}> is {given}, not {wanted}")
     return values
+
+
+def parents(root: ElementTree.Element) -> dict[str, tuple[str, ElementTree.Element]]:
+    """For each link but the root: its parent link, and the joint between them."""
+    ends = ((joint, joint.find("child"), joint.find("parent")) for joint in root.findall("joint"))
+    return {
+        child.get("link", ""): (parent.get("link", ""), joint)
+        for joint, child, parent in ends
+        if child is not None and parent is not None
+    }
+
+
+def root_link(root: ElementTree.Element) -> str:
+    children = parents(root)
+    roots = [
+        name for link in root.findall("link") if (name := link.get("name", "")) not in children
+    ]
+    if len(roots) != 1:
+        raise SetupError(f"the URDF must have one root link, and has {len(roots)}: {roots[:5]}")
+    return roots[0]

@@ -25,8 +25,7 @@ class Brake:
         self.arms: frozenset[str] = frozenset()
         self._pump, self._servers, self._feed = pump, servers, feed
         self._stale_s = {arm: config.watch_of(arm).stale_s for arm in config.arms}
-        halts = [tool.halt for tool in config.tools.values() if tool.halt]
-        self.services = {name: pump.client(Trigger, name) for name in (*config.on_stop, *halts)}
+        self.services = {name: pump.client(Trigger, name) for name in config.halts}
         self.halted: frozenset[str] = frozenset()  # those that succeeded since the brake came on
         self._called_at: dict[str, float] = {}
         self._braked_since = 0.0

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from std_msgs.msg import String
 
-from hardware_guard_ros.config import Config
+from hardware_guard_ros.config import ESTOP_TOPIC, Config
 from hardware_guard_ros.ros.actions import ActionServer
 from hardware_guard_ros.ros.node import Pump, qos
 from hardware_guard_ros.rules.facts import InputState
@@ -27,12 +27,18 @@ class Post:
     settings: str  # a digest of all that the sentinel reads from the config
 
     @classmethod
-    def of(cls, config: Config, servers: list[ActionServer]) -> "Post":
+    def of(cls, node: Any, config: Config, servers: list[ActionServer]) -> "Post":
         actions = [server.name for server in servers]
-        read = {"allow_live", "joint_states", "stop_inputs", "on_stop", "watch"}
+        read = {"allow_live", "stop_inputs", "watch"}
         joints = [(arm.joints, arm.gripper, arm.watch) for arm in config.arms.values()]
-        halts = [tool.halt for tool in config.tools.values()]
-        text = f"{actions}{joints}{halts}{config.model_dump_json(include=read)}"
+        # As namespaces and remaps leave them: a sentinel that hears another /estop is not ours.
+        topics = [ESTOP_TOPIC, *(each.topic for each in config.stop_inputs), *config.state_topics]
+        names = [
+            *map(node.resolve_topic_name, topics),
+            *map(node.resolve_service_name, config.halts),
+        ]
+        carried = list(config.state_topics.values())
+        text = f"{actions}{joints}{names}{carried}{config.model_dump_json(include=read)}"
         return cls(frozenset(actions), hashlib.sha256(text.encode()).hexdigest()[:16])
 
     def claim(self) -> socket.socket | None:

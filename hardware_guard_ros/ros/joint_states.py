@@ -11,6 +11,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from hardware_guard_ros.config import Config
+from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.ros.node import qos
 
 DEPTH = 100
@@ -93,29 +94,40 @@ class Series:
 
 class JointFeed:
     def __init__(self, node: Any, config: Config, wrapping: Collection[str] = ()) -> None:
-        self._by_name: dict[str, _Joint] = {}
+        by_name: dict[str, dict[str, _Joint]] = {}
         self.arms: dict[str, Series] = {}
         self.fingers: dict[str, Series] = {}
         for name, arm in config.arms.items():
             joints = [_Joint(urdf_name in wrapping) for urdf_name in arm.joints.values()]
-            self._by_name |= zip(arm.joints.values(), joints, strict=True)
-            self._by_name |= zip(arm.joints, joints, strict=True)
+            by_name[name] = dict(zip(arm.joints.values(), joints, strict=True))
+            by_name[name] |= zip(arm.joints, joints, strict=True)
             still_rad = config.watch_of(name).still_rad
             self.arms[name] = Series(joints, DRIFT_SHARE * still_rad, still_rad)
             if arm.gripper:
-                finger = self._by_name[arm.gripper.joint] = _Joint()
+                finger = _Joint()
+                by_name[name] |= {arm.gripper.joint: finger, arm.gripper.reported: finger}
                 drift = arm.gripper.creep_per_s * WINDOW_S / 2
                 self.fingers[name] = Series([finger], drift, math.inf)
         # Best effort hears every driver. Nothing waits on these: `drain` takes what has come.
-        self._subscriptions = [
-            node.create_subscription(JointState, topic, lambda _: None, qos(DEPTH, reliable=False))
-            for topic in config.joint_states
+        profile = qos(DEPTH, reliable=False)
+        self._topics = [
+            (
+                node.create_subscription(JointState, topic, lambda _: None, profile),
+                {name: joint for arm in arms for name, joint in by_name[arm].items()},
+            )
+            for topic, arms in config.state_topics.items()
         ]
+        seen: dict[tuple[str, str], _Joint] = {}
+        for subscription, named in self._topics:
+            topic = subscription.topic_name  # after remaps, two names may lead to one topic
+            for name, joint in named.items():
+                if seen.setdefault((topic, name), joint) is not joint:
+                    raise SetupError(f"joint_states: two arms read {name} from {topic}")
 
     def drain(self, now: float) -> None:
-        for subscription in self._subscriptions:
+        for subscription, joints in self._topics:
             for message in _newest(subscription):
-                self._take(message, now)
+                self._take(message, joints, now)
         for series in (*self.arms.values(), *self.fingers.values()):
             series.update()
 
@@ -127,12 +139,12 @@ class JointFeed:
         finger = self.fingers[arm]
         return finger.moving and finger.speeds(RECENT_S)[0] > finger.drift / (WINDOW_S / 2)
 
-    def _take(self, message: Any, now: float) -> None:
+    def _take(self, message: Any, joints: dict[str, _Joint], now: float) -> None:
         if len(message.position) != len(message.name):
             return
         stamp_s = message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
         for name, reported in zip(message.name, message.position, strict=True):
-            joint = self._by_name.get(name)
+            joint = joints.get(name)
             # A driver that repeats its last stamp has no news, however often it says so.
             if joint is None or not abs(reported) < 1e6 or 0 != stamp_s == joint.stamp_s:
                 continue

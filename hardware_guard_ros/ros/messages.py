@@ -18,7 +18,8 @@ def interface(name: str, folder: str, owner: str) -> Any:
         return getattr(import_module(f"{package}.{folder}"), own_name)
     except (ImportError, AttributeError) as error:
         raise SetupError(
-            f"{owner}: {package}/{folder}/{own_name} is not installed ({name})"
+            f"{owner}: {package}/{folder}/{own_name} is not installed; "
+            "check its spelling, and source the workspace that has it"
         ) from error
 
 

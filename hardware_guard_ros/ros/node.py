@@ -1,6 +1,5 @@
 """A node's life, and a pump that serves it from the caller's own thread."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,15 +8,11 @@ import rclpy
 from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
-from std_msgs.msg import String
 
-from hardware_guard_ros.config import Config, read_text
 from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.ros.transport import without_shared_memory
 
-MAX_URDF_BYTES = 16 << 20
 MAX_TAKES = 200  # for each entity and turn, so that one flooded topic cannot starve the rest
-DESCRIPTION_S = 10
 
 
 def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
@@ -32,8 +27,11 @@ def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
 def ros_node(name: str, ros_args: Sequence[str] = ()) -> Iterator[Any]:
     with without_shared_memory():
         # rclpy's own signal handlers would end ROS before a last cancel could be sent.
-        rclpy.init(args=list(ros_args), signal_handler_options=SignalHandlerOptions.NO)
-        node = rclpy.create_node(name)
+        try:
+            rclpy.init(args=list(ros_args), signal_handler_options=SignalHandlerOptions.NO)
+            node = rclpy.create_node(name)
+        except (rcl.RCLError, rcl.RCLInvalidROSArgsError, rcl.UnknownROSArgsError) as error:
+            raise SetupError(f"ROS cannot start with these arguments: {error}") from error
     try:
         yield node
     finally:
@@ -140,19 +138,3 @@ class Pump:
         if answered := self._clients[client].pop(header.request_id.sequence_number, None):
             answered(response)
         return True
-
-
-def robot_description(config: Config, node: Any) -> str:
-    if config.robot.urdf:
-        return read_text(config.robot.urdf, MAX_URDF_BYTES)
-    pump, heard = Pump(node), list[str]()
-    subscription = pump.subscribe(
-        String, "robot_description", qos(1, latched=True), lambda text, _: heard.append(text.data)
-    )
-    topic, deadline = subscription.topic_name, time.monotonic() + DESCRIPTION_S
-    while not heard and time.monotonic() < deadline:
-        pump.turn(0.1)
-    pump.unsubscribe(subscription)
-    if not heard:
-        raise SetupError(f"nothing came on {topic} in {DESCRIPTION_S} s; set robot.urdf")
-    return heard[-1]

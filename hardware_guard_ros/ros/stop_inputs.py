@@ -18,6 +18,7 @@ from hardware_guard_ros.rules.facts import InputState
 LISTEN_S = 1.0
 DISCOVERY_S = 0.5  # a message can come before its publisher shows in the graph
 DEPTH = 50
+SAMPLE_S = 0.02
 # No one subscription matches every publisher and also gets a latched value.
 _LATCHED, _RELIABLE, _BEST_EFFORT = qos(DEPTH, latched=True), qos(DEPTH), qos(DEPTH, reliable=False)
 
@@ -62,8 +63,9 @@ class StopTopic:
         self, pump: Pump, spec: StopInput, required: bool, on_press: Callable[[str], None]
     ) -> None:
         self.topic: str = pump.node.resolve_topic_name(spec.topic)
-        self._pump, self._spec, self._required, self._on_press = pump, spec, required, on_press
+        self._pump, self.spec, self._required, self._on_press = pump, spec, required, on_press
         self._kind, self._is_stop = reader(spec)
+        self.messages = 0
         self._pressed = False
         self._news = False  # a message has come since the last survey
         self._pressed_news = False
@@ -76,13 +78,22 @@ class StopTopic:
         self._company: set[bytes] = set()  # all that have been there since
         self._listening_until: float | None = None
         self._afresh: list[_Word] = []
-        self._latched = self._subscribe(0, _LATCHED)
-        self._subscribe(1, _RELIABLE)
-        self._subscribe(2, _BEST_EFFORT)
+        self._latched = self._stream = None
+        if spec.sampled:  # nothing waits on it: decoding it all would hold up the other inputs
+            newest = qos(1, reliable=False)
+            self._stream = pump.node.create_subscription(
+                self._kind, self.topic, lambda _: None, newest
+            )
+        else:
+            self._latched = self._subscribe(0, _LATCHED)
+            self._subscribe(1, _RELIABLE)
+            self._subscribe(2, _BEST_EFFORT)
         self.state: InputState = "absent" if required else "clear"
 
     def survey(self, now: float) -> None:
         """Call this often: it settles `state` from what was heard and from who is there."""
+        if self._stream and (taken := self._stream.handle.take_message(self._kind, False)):
+            self._heard(2, *taken)
         if self._news:
             self._heard_at = now
         if self._pressed_news:
@@ -98,7 +109,7 @@ class StopTopic:
         if self._pressed:
             self.state = "pressed" if self._listening_until is None else "listening"
         else:
-            silent = now - self._heard_at >= (self._spec.timeout_s or math.inf)
+            silent = now - self._heard_at >= (self.spec.timeout_s or math.inf)
             self.state = "absent" if self._required and silent else "clear"
 
     def _subscribe(self, slot: int, profile: Any) -> Any:
@@ -117,7 +128,7 @@ class StopTopic:
         elif self._pressed and not pressed:
             self._company |= publishers(self._pump.node, self.topic).keys()
             self._release_news |= slot > 0 or self._listening_until is None
-        self._news = True
+        self._news, self.messages = True, self.messages + 1
         self._latest[slot] = word = _Word(sent_ns, pressed, info.get("publication_sequence_number"))
         if slot == 0 and self._listening_until is not None:
             self._afresh.append(word)
@@ -140,8 +151,10 @@ class StopTopic:
             self._pressers, self._company, self._listening_until = set(), set(), None
         elif self._listening_until is None and self._release_news and len(self._company) > 1:
             # rclpy cannot say who released or left, so ask all latched publishers again.
-            self._pump.unsubscribe(self._latched)
-            self._latched, self._afresh = self._subscribe(0, _LATCHED), []
+            if self._latched:
+                self._pump.unsubscribe(self._latched)
+                self._latched = self._subscribe(0, _LATCHED)
+            self._afresh = []
             self._listening_until, self._release_news = now + LISTEN_S, False
 
     def _last_words(self) -> list[_Word]:

@@ -18,10 +18,12 @@ from hardware_guard_ros.config import Config
 from hardware_guard_ros.errors import Refusal, SetupError
 from hardware_guard_ros.motion.robot import Robot
 from hardware_guard_ros.motion.targets import joint_target
-from hardware_guard_ros.ros.node import robot_description, ros_node
+from hardware_guard_ros.ros.description import robot_description
+from hardware_guard_ros.ros.node import ros_node
 from hardware_guard_ros.sim.gripper_server import GripperServer
 from hardware_guard_ros.sim.objects import Objects
 from hardware_guard_ros.sim.plant import Plant
+from hardware_guard_ros.sim.surroundings import surround
 from hardware_guard_ros.sim.trajectory_server import TrajectoryServer
 
 DETECTOR_S = 0.1
@@ -33,10 +35,11 @@ class Sim:
     def __init__(self, node: Any, robot: Robot) -> None:
         config = robot.config
         self._plant = plant = _plant(robot)
+        surround(node, robot)
         self._objects = Objects(robot, plant)
         self._arms: list[TrajectoryServer] = []
         self._grippers: list[GripperServer] = []
-        published = []
+        published: dict[str, dict[str, int]] = {}
         for name, arm in robot.arms.items():
             given = config.arms[name]
             columns = dict(zip(given.joints, arm.index, strict=True))
@@ -53,17 +56,16 @@ class Sim:
                         node, kind, given.gripper.action, plant, finger.index, finger.joint
                     )
                 )
-                columns[finger.joint.name] = finger.index
-            published.append(columns)
-        if len(config.joint_states) != len(published):
-            published = [{name: i for columns in published for name, i in columns.items()}]
+                columns[given.gripper.reported] = finger.index
+            for joint, topic in zip(given.reported, _state_topics(config, name), strict=False):
+                published.setdefault(topic, {})[joint] = columns[joint]
         self._outputs = [
             (
                 node.create_publisher(JointState, topic, 10),
                 JointState(name=list(c)),
                 list(c.values()),
             )
-            for topic, c in zip(config.joint_states, published, strict=False)
+            for topic, c in published.items()
         ]
         self._dt = 1 / config.sim.rate_hz
         self._time = time.monotonic()
@@ -117,6 +119,14 @@ class Sim:
         if plant.velocities.any() or (setpoint != plant.positions).any():
             self._objects.update()
             plant.step(plant.follow(setpoint, ahead, dt).clip(-speed, speed), dt)
+
+
+def _state_topics(config: Config, name: str) -> list[str]:
+    """For each joint of the arm, and then for its finger."""
+    arm, topics = config.arms[name], config.joint_states
+    one_each = len(topics) == len(config.arms)
+    own = arm.joint_states or [topics[list(config.arms).index(name) if one_each else 0]]
+    return [own[0]] * len(arm.joints) + [own[-1]]
 
 
 def _plant(robot: Robot) -> Plant:

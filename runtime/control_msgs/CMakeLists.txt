@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(control_msgs)
+get_filename_component(name ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+project(${name})
 
 set(uses action_msgs builtin_interfaces sensor_msgs std_msgs trajectory_msgs)
 foreach(package ament_cmake rosidl_default_generators ${uses})

@@ -3,9 +3,9 @@
 import httpx
 import numpy as np
 import pytest
-from action_msgs.msg import GoalStatus
 
 from hardware_guard_ros import audit
+from support import scenarios
 from support.cell import LIVE, OUT, refused
 from support.probe import until
 
@@ -25,31 +25,8 @@ def test_the_whole_flow(make_cell):
     cell.end(cell.gateway)
     cell.configure(allow_live=True)
     assert not cell.start_gateway().status()["stopped"]
-    with refused("confirmation_required"):
-        agent.tool("move_joints", targets=OUT, apply=True)
-    with refused("no_session"):
-        agent.tool("move_joints", targets=OUT, **LIVE)
-    assert cell.open().status()["session"]["arms"] == ["left", "right"]
-
-    request = agent.tool("move_joints", targets=OUT, **LIVE)
-    assert cell.wait(request, 0.3)["state"] == "awaiting_approval"
-    assert not probe.goals
-    assert cell.approve(request)["state"] == "running"
-    assert cell.wait(request)["state"] == "succeeded"
-    assert probe.joints["left_joint1"] == pytest.approx(1.5, abs=1e-3)
-    assert probe.joints["right_joint1"] == pytest.approx(-1.5, abs=1e-3)
-    assert list(probe.goals.values()) == [GoalStatus.STATUS_SUCCEEDED] * 2
+    request = scenarios.main_flow(cell)
     assert np.abs([state.velocity for state in probe.states]).max() <= 2.5 * 0.25 + 1e-3
-
-    first = cell.in_mid_motion({"left": "home"}, speed=1)
-    with refused("arm_busy", first["request_id"]):
-        agent.tool("move_joints", targets=LEFT, **LIVE)
-    with refused("arm_busy"):
-        agent.tool("set_gripper", arm="left", position=0.0, **LIVE)
-    with refused("arm_busy"):
-        agent.tool("move_joints", targets=OUT, **LIVE)
-    assert cell.do("move_joints", targets={"right": "home"})["state"] == "succeeded"
-    assert cell.wait(first)["state"] == "succeeded"
 
     seq = agent.tool("hardware_guard_close")["audit_seq"]
     with refused("no_session"):

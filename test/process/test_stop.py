@@ -8,6 +8,7 @@ from action_msgs.msg import GoalStatus
 from std_msgs.msg import Bool, UInt8
 from std_srvs.srv import Trigger
 
+from support import scenarios
 from support.cell import LIVE, OUT, refused
 from support.probe import QOS, answered, trajectory_goal, until
 
@@ -27,26 +28,7 @@ def inputs(cell, topic="/estop"):
 
 @pytest.mark.parametrize("kind", ["reliable", "best_effort", "latched"])
 def test_the_estop_topic_halts_both_arms_and_ends_everything(live, kind):
-    button = live.probe.button(kind)
-    moving = live.in_mid_motion()
-    waiting = live.agent.tool("hardware_guard_open", reason="renew")
-    button.publish(TRUE)
-    at = live.halted()
-    assert "/estop" in live.stop(confirmed=True)["cause"]
-    assert live.status()["session"] is None
-    assert [live.wait(each)["state"] for each in (moving, waiting)] == ["cancelled"] * 2
-    with refused("conflict", "/estop is pressed"):
-        live.reset()
-
-    button.publish(FALSE)
-    until(lambda: inputs(live) == "clear")
-    with refused("stopped"):
-        live.agent.tool("move_joints", targets=OUT, **LIVE)
-    live.reset()
-    with refused("no_session"):
-        live.agent.tool("move_joints", targets=OUT, **LIVE)
-    assert live.probe.still() == at
-    assert live.open().do("move_joints", targets={"left": "home"})["state"] == "succeeded"
+    scenarios.estop(live, kind)
 
 
 def test_a_press_latched_before_the_start_stops_a_motion_under_way(make_cell):

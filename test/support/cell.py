@@ -52,6 +52,8 @@ def _claim_domain():
 
 
 class Cell:
+    own_variables = ("ROS_DOMAIN_ID", "ROS_LOG_DIR", "HARDWARE_GUARD_TEST")
+
     def __init__(self, folder, config):
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         self.folder, self._mark = folder, uuid.uuid4().hex
@@ -120,9 +122,11 @@ class Cell:
 
     def start_gateway(self, *options, ready=True):
         self.gateway = self.spawn(*COMMAND, "run", self.path, *options)
+        return self.await_gateway(ready)
 
+    def await_gateway(self, ready=True):
         def up():
-            assert self.gateway.poll() is None, self.gateway.log.read_text()
+            assert not self.gateway or self.gateway.poll() is None, self.gateway.log.read_text()
             with contextlib.suppress(Unanswered):
                 return all(arm["ready"] for arm in self.status()["arms"].values()) or not ready
 

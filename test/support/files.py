@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from hardware_guard_ros import config as configs
+from hardware_guard_ros.motion import assembly
 from hardware_guard_ros.motion.robot import Robot
 
 ROOT = Path(__file__).parents[2]
@@ -34,7 +35,7 @@ def write(folder, config, name="guard.yaml"):
 
 def robot(config):
     loaded = configs.Config.model_validate(config)
-    return Robot(loaded, loaded.robot.urdf.read_text())
+    return Robot(loaded, assembly.cell_urdf(loaded, {}))
 
 
 def real(name):

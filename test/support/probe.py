@@ -82,7 +82,7 @@ class Probe:
         self.joints = {}
         self.efforts = {}
         self.goals = {}  # (action, goal id) -> status
-        for topic in config.joint_states:
+        for topic in config.state_topics:
             self.node.create_subscription(JointState, topic, self._state, qos(200, reliable=False))
         for action in (name for arm in config.arms.values() for name in arm.actions):
             self.node.create_subscription(
@@ -124,10 +124,10 @@ class Probe:
         self.node.create_subscription(kind, topic, lambda message: heard.append(message), profile)
         return heard
 
-    def call(self, kind, name):
+    def call(self, kind, name, **fields):
         client = self.node.create_client(kind, name)
         until(client.service_is_ready)
-        return answered(client.call_async(kind.Request()))
+        return answered(client.call_async(kind.Request(**fields)))
 
     def action(self, name, kind=FollowJointTrajectory):
         client = _Client(self.node, kind, name)

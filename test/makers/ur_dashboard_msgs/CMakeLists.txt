@@ -1,0 +1,1 @@
+../../../runtime/control_msgs/CMakeLists.txt
