@@ -13,7 +13,7 @@ else
 ROS := $(VENV)/.ros-wheels
 endif
 
-.PHONY: install demo test lint bench docs clean
+.PHONY: install demo test test-install lint bench docs clean
 
 install: $(VENV)/.installed
 
@@ -22,6 +22,10 @@ demo: install
 
 test: $(VENV)/.extra-test $(VENV)/.makers
 	$(BIN)/python -m pytest $(ARGS)
+
+test-install:
+	@sh runtime/prerequisites.sh "$(PYTHON)"
+	bash test/installs.sh "$(PYTHON)"
 
 lint: $(VENV)/.extra-lint
 	$(BIN)/ruff check .

@@ -39,7 +39,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "bringup",
                 default_value="",
-                description="A launch file to include. It gets use_sim_time and any other arguments",
+                description="A launch file to include, with use_sim_time and any other arguments",
             ),
             Node(
                 package="hardware_guard_ros",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
+from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import JointState
 
@@ -25,6 +26,25 @@ _KINDS: dict[str, Literal["arm", "gripper", "parallel gripper"]] = {
 }
 
 
+class Activity:
+    """An inactive controller looks ready, and rejects goals. Only its manager says so, once a
+    second, and without its namespace.
+    """
+
+    def __init__(self, pump: Pump) -> None:
+        self._states: dict[str, set[str]] = {}
+        pump.subscribe(DiagnosticArray, "/diagnostics", qos(50, reliable=False), self._heard)
+
+    def states(self, action: str) -> set[str]:
+        """Of every controller of that name."""
+        return self._states.get(action.rpartition("/")[0].rpartition("/")[2], set())
+
+    def _heard(self, message: Any, _: object) -> None:
+        for status in message.status:
+            for each in status.values if status.name.endswith("Controllers Activity") else ():
+                self._states.setdefault(each.key.removesuffix(".state"), set()).add(each.value)
+
+
 def listen(pump: Pump, for_s: float, done: Callable[[], object] = bool) -> None:
     deadline = time.monotonic() + for_s
     while time.monotonic() < deadline and not done():
@@ -33,15 +53,15 @@ def listen(pump: Pump, for_s: float, done: Callable[[], object] = bool) -> None:
 
 def read(node: Any, found: Findings) -> None:
     """Adds to the findings whatever the user's files have not given."""
-    pump = Pump(node)
+    activity = Activity(pump := Pump(node))
     listen(pump, PATIENCE_S, lambda: "arm" in map(_KINDS.get, _published(node).values()))
     listen(pump, DISCOVERY_S)
     topics = _published(node)
     if not found.controllers:
         for topic, kind in topics.items():
-            if topic.endswith(_FEEDBACK) and kind in _KINDS:
+            action = topic.removesuffix(_FEEDBACK)
+            if kind in _KINDS and "active" in (activity.states(action) or {"active"}):
                 joints = _joints(pump, topic, "joints" if _KINDS[kind] == "arm" else "joint")
-                action = topic.removesuffix(_FEEDBACK)
                 found.controllers.append(Controller(_KINDS[kind], action, joints))
     if not found.descriptions:
         names = [topic for topic in topics if topic.endswith("/robot_description")]

@@ -63,8 +63,8 @@ def _arm_controllers(found: Findings, chosen: Sequence[str]) -> list[Controller]
     every = {each.node: each for each in found.controllers if each.kind == "arm"}
     if not every:
         raise SetupError(
-            "no FollowJointTrajectory controller was found. Online, start the robot's bringup, "
-            "and use its ROS_DOMAIN_ID"
+            "no active FollowJointTrajectory controller was found. "
+            "Online, start the robot's bringup, and use its ROS_DOMAIN_ID"
         )
     if not found.descriptions:
         raise SetupError("no robot_description is published: give the URDF with --urdf FILE")

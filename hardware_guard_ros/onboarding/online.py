@@ -12,7 +12,7 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from hardware_guard_ros.config import ESTOP_TOPIC, Config
-from hardware_guard_ros.onboarding.graph import PATIENCE_S
+from hardware_guard_ros.onboarding.graph import PATIENCE_S, Activity
 from hardware_guard_ros.ros.actions import SURVEY_S, action_servers
 from hardware_guard_ros.ros.controllers import Controller
 from hardware_guard_ros.ros.joint_states import DRIFT_SHARE
@@ -45,6 +45,7 @@ class Inspection:
             for server in action_servers(pump, config)
             if server.arm in config.arms
         ]
+        self._activity = Activity(pump)
         self._inputs = stop_topics(pump, config, lambda _: None)
         self._services = [pump.client(Trigger, name) for name in config.halts]
         arms = config.arms.items()
@@ -122,6 +123,8 @@ class Inspection:
                 problem = f"{key}: the guard does not speak {kind}. Name another action"
             elif len(found) > 1:
                 problem = f"{key}: {len(found)} servers have this name. End all but one"
+            elif idle := self._activity.states(server.name) - {"active"}:
+                problem = f"{key}: a controller of this name is {idle.pop()}. Activate it"
             elif not controller.ready:
                 problem = f"{key}: it does not answer. Check the network between the two"
             yield Line("Controllers", server.name, seen, problem)

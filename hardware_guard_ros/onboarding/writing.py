@@ -135,7 +135,7 @@ def _stop_inputs(found: Findings) -> Iterator[str]:
         yield f"  - {ESTOP_TOPIC}"
     for topic in found.buttons or ["/my_button"]:
         if topic != ESTOP_TOPIC:
-            yield f"  # - {_flow(topic)}  # a Bool on which true means stop"
+            yield f"#   - {_flow(topic)}  # a Bool on which true means stop"
 
 
 def _line(depth: int, key: str, value: object, comment: str = "") -> str:

@@ -54,7 +54,7 @@ def test_repeated_sigints_are_a_clean_exit(make_cell, node, when):
     cell = make_cell()
     process = cell.spawn(*COMMAND, node, cell.path)
     if when == "starting":
-        until(lambda: any("pydantic" in m.path for m in psutil.Process(process.pid).memory_maps()))
+        until(lambda: any("librcl" in m.path for m in psutil.Process(process.pid).memory_maps()))
     else:
         until(lambda: " INFO " in process.log.read_text(), 30)
     while process.poll() is None:

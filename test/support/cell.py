@@ -194,6 +194,10 @@ class Cell:
             "wait_for_result", request_id=request["request_id"], timeout_s=timeout_s
         )
 
+    def await_inputs(self):
+        until(lambda: set(self.status()["stop_inputs"].values()) == {"clear"})
+        return self
+
     def open(self, **arguments):
         request = self.approve(self.agent.tool("hardware_guard_open", reason="a test", **arguments))
         assert request["state"] == "succeeded", request
