@@ -7,21 +7,33 @@ EDITABLE := --constraint constraints.txt --editable
 # The wheels' start-up hook must run afresh for this environment, whoever calls make.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
+# With an older sqlite, Gazebo's world freezes.
+GAZEBO := gz-sim=10 gz-sim-python gz-math-python gz-msgs-python gz-transport-python python=3.11 "sqlite>=3.45"
+CONDA = $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+
 ifdef ROS_DISTRO
 ROS := $(VENV)/.ros-$(ROS_DISTRO)
 else
 ROS := $(VENV)/.ros-wheels
 endif
 
-.PHONY: install demo test lint bench docs clean
+.PHONY: install install-gazebo demo gazebo test test-gazebo lint bench docs clean
 
 install: $(VENV)/.installed
+
+install-gazebo: $(VENV)/.gazebo
 
 demo: install
 	@$(BIN)/hardware-guard demo
 
+gazebo: install-gazebo
+	@$(BIN)/hardware-guard demo --gazebo $(ARGS)
+
 test: $(VENV)/.extra-test
 	$(BIN)/python -m pytest $(ARGS)
+
+test-gazebo: install-gazebo $(VENV)/.extra-test
+	$(BIN)/python -m pytest test/gazebo $(ARGS)
 
 lint: $(VENV)/.extra-lint
 	$(BIN)/ruff check .
@@ -53,6 +65,14 @@ endif
 
 $(VENV)/.installed: $(ROS) pyproject.toml setup.py constraints.txt
 	@$(PIP) $(EDITABLE) . $(UNLESS_IT_FAILS)
+	@touch $@
+
+$(VENV)/.gazebo: | $(VENV)/.installed
+	$(if $(CONDA),,$(error Gazebo comes from conda-forge: put micromamba, mamba or conda on PATH))
+	@echo "Installing Gazebo from conda-forge in $(VENV)/gazebo. This takes 4 GB and a few minutes, once."
+	@rm -rf $(VENV)/gazebo
+	@"$(CONDA)" create --yes --quiet --prefix "$(abspath $(VENV))/gazebo" \
+		--override-channels --channel conda-forge $(GAZEBO) $(UNLESS_IT_FAILS)
 	@touch $@
 
 $(VENV)/.extra-%: $(VENV)/.installed

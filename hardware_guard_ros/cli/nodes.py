@@ -8,6 +8,8 @@ import typer
 from hardware_guard_ros.cli.options import ConfigFile, load
 
 app = typer.Typer()
+Gazebo = Annotated[bool, typer.Option("--gazebo", help="Simulate in Gazebo, with physics.")]
+Window = Annotated[bool, typer.Option("--window", help="Open Gazebo's window. Implies --gazebo.")]
 
 
 @app.command()
@@ -15,11 +17,13 @@ def demo(
     unattended: Annotated[
         bool, typer.Option("--unattended", help="Play the operator too.")
     ] = False,
+    gazebo: Gazebo = False,
+    window: Window = False,
 ) -> None:
     """Watch a scripted agent move two simulated arms, while you approve."""
     from hardware_guard_ros.demo import story
 
-    story.run(unattended or not sys.stdin.isatty())
+    story.run(unattended or not sys.stdin.isatty(), gazebo or window, window)
 
 
 @app.command()
@@ -51,9 +55,11 @@ def sentinel(
 
 
 @app.command()
-def sim(context: typer.Context, config: ConfigFile) -> None:
+def sim(
+    context: typer.Context, config: ConfigFile, gazebo: Gazebo = False, window: Window = False
+) -> None:
     """Run simulated controllers for the config's arms."""
     settings = load(config)
     from hardware_guard_ros.sim import node
 
-    node.run(settings, context.obj)
+    node.run(settings, context.obj, gazebo or window, window)

@@ -206,6 +206,8 @@ class SimObject(Section):
     center: Xyz = Field(description="Where it lies. A tool point within 3 cm can grip it.")
     stall_at: float = Field(description="The finger position at which closing fingers meet it.")
     topic: RosName | None = Field(None, description="Where a detector publishes its pose.")
+    size_m: Positive = Field(0.03, description="In Gazebo it is a cube with this edge.")
+    mass_kg: Positive = Field(0.05, description="In Gazebo.")
 
 
 class Sim(Section):
@@ -218,6 +220,9 @@ class Sim(Section):
         [], description="The arms whose gripper speaks `ParallelGripperCommand`."
     )
     objects: list[SimObject] = Field([], description="Things that fingers stall on and carry.")
+    camera: RosName | None = Field(
+        None, description="In Gazebo, where a camera that faces the arms publishes its `Image`."
+    )
 
 
 def _bare_topic(given: object) -> object:

@@ -10,6 +10,7 @@ from hardware_guard_ros.sim.plant import Plant
 from hardware_guard_ros.sim.server import Server
 
 STALL_S = 0.3
+STALL_VELOCITY = 1e-3  # ros2_control's default
 GRIP_TOLERANCE = 0.005  # of the finger's range
 
 
@@ -21,7 +22,7 @@ class GripperServer(Server):
         self.target = float(plant.positions[column])
         self.speed = joint.velocity
         self.effort = 0.0  # the squeeze, while it pushes on something
-        self._max_effort = 0.0
+        self.max_effort = joint.effort
         self._moved_s = 0.0
         super().__init__(node, kind, name, plant, [column])
 
@@ -36,7 +37,7 @@ class GripperServer(Server):
             given = (command.position, command.effort, command.velocity)
             target, effort, speed = (next(iter(values), 0.0) for values in given)
         self.speed = min(speed, self.joint.velocity) if speed > 0 else self.joint.velocity
-        self._max_effort = min(effort, self.joint.effort) if effort > 0 else self.joint.effort
+        self.max_effort = min(filter(None, (max(0.0, effort), self.joint.effort)), default=0.0)
         self.target = target
         if not np.isfinite(target):
             self.hold()
@@ -52,9 +53,9 @@ class GripperServer(Server):
             self.joint.upper - self.joint.lower
         )
         self.elapsed_s += dt
-        if abs(self.plant.velocities[self.columns[0]]) > 1e-6:
+        if abs(self.plant.velocities[self.columns[0]]) > min(STALL_VELOCITY, self.speed / 2):
             self._moved_s = self.elapsed_s
-        self.effort = 0.0 if reached or self._moved_s == self.elapsed_s else self._max_effort
+        self.effort = 0.0 if reached or self._moved_s == self.elapsed_s else self.max_effort
         if self.active and (reached or self.elapsed_s - self._moved_s > STALL_S):
             result = self.kind.Result(reached_goal=reached, stalled=not reached)
             if self.kind is GripperCommand:

@@ -3,8 +3,8 @@
 import logging
 import signal
 import threading
-import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -15,25 +15,25 @@ from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 
 from hardware_guard_ros.config import Config
-from hardware_guard_ros.errors import Refusal, SetupError
+from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.motion.robot import Robot
-from hardware_guard_ros.motion.targets import joint_target
 from hardware_guard_ros.ros.node import robot_description, ros_node
+from hardware_guard_ros.sim.builtin import BuiltIn
+from hardware_guard_ros.sim.gazebo.world import gazebo_world
 from hardware_guard_ros.sim.gripper_server import GripperServer
-from hardware_guard_ros.sim.objects import Objects
-from hardware_guard_ros.sim.plant import Plant
+from hardware_guard_ros.sim.stamps import stamp
 from hardware_guard_ros.sim.trajectory_server import TrajectoryServer
+from hardware_guard_ros.sim.world import Command, World
 
 DETECTOR_S = 0.1
-MAX_CATCH_UP_S = 0.1
 log = logging.getLogger(__name__)
 
 
 class Sim:
-    def __init__(self, node: Any, robot: Robot) -> None:
+    def __init__(self, node: Any, robot: Robot, world: World) -> None:
         config = robot.config
-        self._plant = plant = _plant(robot)
-        self._objects = Objects(robot, plant)
+        self._world = world
+        self._plant = plant = world.plant
         self._arms: list[TrajectoryServer] = []
         self._grippers: list[GripperServer] = []
         published = []
@@ -66,47 +66,39 @@ class Sim:
             for topic, c in zip(config.joint_states, published, strict=False)
         ]
         self._dt = 1 / config.sim.rate_hz
-        self._time = time.monotonic()
-        self._epoch = time.time() - self._time
         node.create_timer(self._dt, self._tick)
         for index, thing in enumerate(config.sim.objects):
             if thing.topic:
                 publisher = node.create_publisher(PoseStamped, thing.topic, 1)
-                node.create_timer(
-                    DETECTOR_S, partial(self._detect, node, publisher, robot.root, index)
-                )
+                node.create_timer(DETECTOR_S, partial(self._detect, publisher, robot.root, index))
 
-    def _detect(self, node: Any, publisher: Any, frame: str, index: int) -> None:
+    def _detect(self, publisher: Any, frame: str, index: int) -> None:
         message = PoseStamped()
-        message.header.frame_id, message.header.stamp = frame, node.get_clock().now().to_msg()
-        at = message.pose.position
-        at.x, at.y, at.z = self._objects.centers[index].tolist()
+        message.header.frame_id, message.header.stamp = frame, stamp(self._plant.time_s)
+        at, turn = message.pose.position, message.pose.orientation
+        at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w = self._world.poses[index]
         publisher.publish(message)
 
     def _tick(self) -> None:
-        """Fixed steps, as many as are due, so that the limits hold in the stamps' own time."""
-        now = time.monotonic()
-        self._time = max(self._time, now - MAX_CATCH_UP_S)
-        while self._time + self._dt / 2 < now:
-            self._time += self._dt
-            self._step()
+        for server in (*self._arms, *self._grippers):
+            server.settle_cancel()
+        if not self._world.advance(self._control):
+            return
         effort = np.zeros_like(self._plant.positions)
         for gripper in self._grippers:
             effort[gripper.columns] = gripper.effort
-        sec, nanosec = divmod(round((self._epoch + self._time) * 1e6) * 1000, 10**9)
         for publisher, message, columns in self._outputs:
-            message.header.stamp.sec, message.header.stamp.nanosec = sec, nanosec
+            message.header.stamp = stamp(self._plant.time_s)
             message.position = self._plant.positions[columns].tolist()
             message.velocity = self._plant.velocities[columns].tolist()
             message.effort = effort[columns].tolist()
             publisher.publish(message)
 
-    def _step(self) -> None:
+    def _control(self) -> Command:
         plant, dt = self._plant, self._dt
         setpoint, ahead = plant.positions.copy(), np.zeros_like(plant.positions)
         speed = np.zeros_like(ahead)  # a joint with no command comes to rest
-        for server in (*self._arms, *self._grippers):
-            server.settle_cancel()
+        efforts = np.zeros_like(ahead)
         for arm in self._arms:
             if command := arm.setpoint(dt):
                 setpoint[arm.columns], ahead[arm.columns] = command
@@ -114,39 +106,26 @@ class Sim:
         for gripper in self._grippers:
             gripper.judge(dt)
             setpoint[gripper.columns], speed[gripper.columns] = gripper.target, gripper.speed
-        if plant.velocities.any() or (setpoint != plant.positions).any():
-            self._objects.update()
-            plant.step(plant.follow(setpoint, ahead, dt).clip(-speed, speed), dt)
+            efforts[gripper.columns] = gripper.max_effort
+        if not ahead.any() and (setpoint == plant.positions).all():
+            return Command(ahead, efforts)
+        return Command(plant.follow(setpoint, ahead, dt).clip(-speed, speed), efforts)
 
 
-def _plant(robot: Robot) -> Plant:
-    starts, fingers = {}, {}
-    for name, arm in robot.arms.items():
-        zeros = np.zeros(len(arm.joints)).clip(arm.lower, arm.upper)
-        given = robot.config.sim.start.get(name, next(iter(arm.poses), zeros.tolist()))
-        try:
-            starts[name] = joint_target(arm, zeros, given)
-        except Refusal as refusal:
-            raise SetupError(f"sim.start: {refusal.detail}") from refusal
-        fingers[name] = arm.finger.joint.upper if arm.finger else None
-    joints = sorted(robot.joints.values(), key=lambda joint: robot.index[joint.name])
-    return Plant(
-        robot.configuration(starts, fingers),
-        np.array([joint.lower for joint in joints]),
-        np.array([joint.upper for joint in joints]),
-        np.array([joint.velocity for joint in joints]),
-        np.full(len(joints), robot.config.sim.acceleration_rad_s2),
-    )
-
-
-def run(config: Config, ros_args: Sequence[str]) -> None:
+def run(config: Config, ros_args: Sequence[str], gazebo: bool, window: bool) -> None:
     ending = threading.Event()
-    with ros_node("hardware_guard_sim", ros_args) as node:
-        Sim(node, Robot(config, robot_description(config, node)))
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: ending.set())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: ending.set())
+    with ros_node("hardware_guard_sim", ros_args) as node, ExitStack() as stack:
+        robot = Robot(config, robot_description(config, node))
+        world = stack.enter_context(gazebo_world(node, robot, window)) if gazebo else BuiltIn(robot)
+        Sim(node, robot, world)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         log.info("simulating %s at %g Hz", " and ".join(config.arms), config.sim.rate_hz)
-        while not ending.is_set():
-            executor.spin_once(0.1)
+        try:
+            while not ending.is_set():
+                executor.spin_once(0.1)
+        except SetupError:
+            if not ending.is_set():  # a service manager signals Gazebo too, which may end first
+                raise

@@ -39,7 +39,7 @@ class TrajectoryServer(Server):
         order = [sent.joint_names.index(name) for name in self.names]
         times = np.array([_seconds(point.time_from_start) for point in sent.points])
         if stamp_s := _seconds(sent.header.stamp):
-            times += stamp_s - self._node.get_clock().now().nanoseconds * 1e-9
+            times += stamp_s - self.plant.time_s
         # What is already due is skipped; the last point is then reached as fast as limits allow.
         times[-1] = max(times[-1], 1e-3)
         due = times <= 0
