@@ -207,7 +207,7 @@ class SimObject(Section):
     stall_at: float = Field(description="The finger position at which closing fingers meet it.")
     topic: RosName | None = Field(None, description="Where a detector publishes its pose.")
     size_m: Positive = Field(0.03, description="In Gazebo it is a cube with this edge.")
-    mass_kg: Positive = Field(0.05, description="In Gazebo.")
+    mass_kg: Positive = Field(0.015, description="Its mass in Gazebo.")
 
 
 class Sim(Section):

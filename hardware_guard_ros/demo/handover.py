@@ -3,6 +3,7 @@
 from typing import Any
 
 BLOCK_M = 0.03
+PUT_DOWN_AT = [0.3, -0.2, BLOCK_M / 2]
 DOWN = [0.0, 1.0, 0.0, 0.0]
 # The hands meet face to face, with their fingers crossed.
 GIVING, TAKING = [0.5, 0.5, -0.5, 0.5], [-0.7071, 0.0, 0.0, 0.7071]
@@ -38,7 +39,7 @@ STEPS = [
     _step("set_gripper", arm="left", position=0.04),
     _along_tool("left", -0.08),
     _step("move_joints", targets={"left": "home", "right": "home"}),
-    _to(right=([0.3, -0.2, 0.08], DOWN)),
+    _to(right=([*PUT_DOWN_AT[:2], 0.08], DOWN)),
     _along_tool("right", 0.062),
     _step("set_gripper", arm="right", position=0.04),
     _along_tool("right", -0.08),

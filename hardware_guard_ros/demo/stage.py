@@ -22,6 +22,7 @@ from hardware_guard_ros.connection import Connection
 from hardware_guard_ros.errors import SetupError, Unanswered
 from hardware_guard_ros.ros.actions import ActionServer, action_servers
 from hardware_guard_ros.ros.node import Pump, ros_node
+from hardware_guard_ros.sim.gazebo import install
 
 HERE = Path(__file__).parent
 PATIENCE_S = 30
@@ -32,6 +33,7 @@ class Stage:
     agent: Connection
     operator: Connection
     audit: Path
+    sim: subprocess.Popen[bytes]
     gateway: subprocess.Popen[bytes]
     pump: Pump
     controllers: list[ActionServer]
@@ -43,7 +45,8 @@ class Stage:
     def until(self, what: str, condition: Callable[[], object], every_s: float = 0.02) -> None:
         deadline = time.monotonic() + PATIENCE_S
         while not condition():
-            if time.monotonic() > deadline or self.gateway.poll() is not None:
+            ended = any(each.poll() is not None for each in (self.sim, self.gateway))
+            if ended or time.monotonic() > deadline:
                 raise SetupError(f"the demo waited in vain for {what}")
             self.pump.turn(every_s)
 
@@ -55,11 +58,14 @@ class Stage:
 
 
 @contextmanager
-def staged() -> Iterator[Stage]:
+def staged(gazebo: bool, window: bool) -> Iterator[Stage]:
+    if gazebo:
+        install.find(window)
+    flags = ["--gazebo"] * gazebo + ["--window"] * window
     namespace = f"/demo_{secrets.token_hex(4)}"
     _leave_the_network()
     ros_args = ["--ros-args", "-r", f"__ns:={namespace}"]
-    for topic in (configs.ESTOP_TOPIC, "/diagnostics"):
+    for topic in (configs.ESTOP_TOPIC, "/diagnostics", "/clock"):
         ros_args += ["-r", f"{topic}:={namespace}{topic}"]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="hardware-guard-")))
@@ -67,7 +73,7 @@ def staged() -> Iterator[Stage]:
         config, password = configs.load(path), secrets.token_urlsafe()
         credentials.add_operator(config.state_dir, "you", password)
         token = credentials.add_agent(config.state_dir, "demo-agent", "live")
-        stack.enter_context(_process("sim", path, ros_args))
+        sim = stack.enter_context(_process("sim", path, [*flags, *ros_args]))
         gateway = stack.enter_context(_process("run", path, ros_args))
         node = stack.enter_context(ros_node("button", ros_args))
         pump = Pump(node)
@@ -75,6 +81,7 @@ def staged() -> Iterator[Stage]:
             Connection(config.http.url, token),
             Connection(config.http.url),
             config.state_dir / "audit",
+            sim,
             gateway,
             pump,
             [server for server in action_servers(pump, config) if not server.gripper],
@@ -102,7 +109,8 @@ def _write_config(folder: Path, namespace: str) -> Path:
     config["allow_live"] = True
     config["robot"]["urdf"] = str(HERE / "two_arms.urdf")
     config["joint_states"] = [f"{namespace}/joint_states"]
-    del config["tools"], config["sim"]["objects"][0]["topic"]
+    for detector in (config["tools"]["find_block"], config["sim"]["objects"][0]):
+        detector["topic"] = namespace + detector["topic"]
     config["sim"]["start"] = dict.fromkeys(config["arms"], "rest")
     config["limits"] = {"approval_s": 600, "session_s": 1800}  # time to read
     for arm in config["arms"].values():
@@ -116,11 +124,11 @@ def _write_config(folder: Path, namespace: str) -> Path:
 
 
 @contextmanager
-def _process(command: str, config: Path, ros_args: list[str]) -> Iterator[subprocess.Popen[bytes]]:
+def _process(command: str, config: Path, options: list[str]) -> Iterator[subprocess.Popen[bytes]]:
     log = config.with_name(f"{command}.log")
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-m", "hardware_guard_ros", command, str(config), *ros_args],
+            [sys.executable, "-m", "hardware_guard_ros", command, str(config), *options],
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

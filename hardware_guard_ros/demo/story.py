@@ -1,5 +1,6 @@
 """The demo's steps. Each one checks what really happened, and the demo fails if it differs."""
 
+import math
 import time
 from typing import Any
 
@@ -49,6 +50,9 @@ class Story:
         self.approve(request := self.call("run_sequence", steps=handover.STEPS, **LIVE))
         ended = self.follow(request)
         self.check(ended["state"] == "succeeded", ended["detail"])
+        at = self.call("find_block")["result"]["pose"]["position"]
+        off_m = math.dist([at["x"], at["y"], at["z"]], handover.PUT_DOWN_AT)
+        self.check(off_m < handover.BLOCK_M, f"The block lies {off_m * 1000:.0f} mm from its mark.")
 
         self.chapter("Someone presses the estop in mid-motion")
         self.approve(request := self.call("move_joints", targets=REACH, speed=0.5, **LIVE))
@@ -154,12 +158,11 @@ class Story:
         self.good(text)
 
 
-def run(unattended: bool) -> None:
+def run(unattended: bool, gazebo: bool, window: bool) -> None:
     console = Console(highlight=False)
-    console.print(
-        "[bold]Hardware Guard[/]: starting two simulated arms, a gateway and its sentinel."
-    )
-    with staged() as stage:
+    arms = "two arms in Gazebo" if gazebo else "two simulated arms"
+    console.print(f"[bold]Hardware Guard[/]: starting {arms}, a gateway and its sentinel.")
+    with staged(gazebo, window) as stage:
         story = Story(stage, console, unattended)
         code = stage.operator.request("POST", "/v1/operator/link")["code"]
         console.print("The operator's console, by a link that works once:")

@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
-import gz.math  # noqa: F401  (gz.sim returns its types)
+import gz.math
 from gz.msgs.contacts_pb2 import Contacts
 from gz.msgs.image_pb2 import Image
 from gz.sim import Joint, Link, Model, TestFixture, World, world_entity
@@ -36,7 +36,7 @@ class Bridge:
         self._images = deque[tuple[float, int, int, bytes]](maxlen=1)
         self._node = Node()
         self._node.subscribe(Contacts, setup["contacts"], self._touched)
-        # The renderer's start holds up the physics, so that must be over before anyone relies on it.
+        # The renderer's start holds up the physics, so report nothing until it is over.
         self._starting = bool(setup["camera"])
         if setup["camera"]:
             self._node.subscribe(Image, setup["camera"], self._seen)

@@ -22,8 +22,9 @@ def joint_name(name: str) -> str:
     return f"joint_{quote(name)}"
 
 
-def collision_name(name: str, number: int = 0) -> str:
-    return f"shape{number}_{quote(name)}"
+def collision_name(name: str, number: int | None = None) -> str:
+    """`owner` reads the name back. Only the shapes of links have numbers."""
+    return f"shape{'' if number is None else number}_{quote(name)}"
 
 
 def owner(scoped_collision: str) -> str:
@@ -60,8 +61,7 @@ def _add_link(model: Element, name: str, body: Body, mask: int, folder: Path) ->
             "pose": sdf.pose(part.shape.placement),
             "geometry": sdf.geometry(part.shape, folder),
         }
-        surface = {"contact": {"collide_bitmask": mask}}
-        sdf.add(link, "collision", {**shape, "surface": surface}, name=collision)
+        sdf.add(link, "collision", {**shape, "surface": sdf.surface(mask)}, name=collision)
         look = {**shape, "material": sdf.material(part.rgba)}
         sdf.add(link, "visual", look, name=f"{collision}_visual")
     if collisions and name != FIXED:

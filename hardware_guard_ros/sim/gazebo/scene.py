@@ -19,7 +19,7 @@ NAME, CAMERA = "cell", "/camera"
 FLOOR_SIZE = (20.0, 20.0, 0.1)
 UNDER_TABLE_M = 0.001  # a table's top is often at floor_z, and should bear the load alone
 FIELD_OF_VIEW, CAMERA_YAW, CAMERA_PITCH = 0.9, math.radians(195), math.radians(22)
-SOLID = {"contact": {"collide_bitmask": EVERYTHING}}
+SOLID = sdf.surface(EVERYTHING)
 RED, SLATE = (0.85, 0.12, 0.1, 1), (0.42, 0.45, 0.5, 1)
 
 
@@ -61,12 +61,13 @@ def _add_systems(world: Element, window: bool, camera: bool) -> None:
 
 
 def _add_floor(link: Element, floor_z: float, lowest_z: float) -> None:
+    name = model.collision_name("floor")
+
     def slab(top_z: float) -> dict[str, Any]:
         center_z = top_z - UNDER_TABLE_M - FLOOR_SIZE[2] / 2
         return {"pose": [0, 0, center_z, 0, 0, 0], "geometry": {"box": {"size": FLOOR_SIZE}}}
 
-    name = model.collision_name("floor")
-    sdf.add(link, "collision", {**slab(floor_z), "surface": SOLID}, name=f"the{name}")
+    sdf.add(link, "collision", {**slab(floor_z), "surface": SOLID}, name=name)
     look = {**slab(min(floor_z, lowest_z)), "material": sdf.material(SLATE)}
     sdf.add(link, "visual", look, name="floor")
 

@@ -11,6 +11,8 @@ import pinocchio as pin
 
 from hardware_guard_ros.motion.shapes import Shape, triangles
 
+# Without a trace of give, a pinched object walks out of the fingers within seconds.
+SLIP_M_PER_NS = 5e-6
 STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 
 
@@ -46,6 +48,11 @@ def inertial(inertia: Any) -> dict[str, Any]:
 
 def material(rgba: Any) -> dict[str, Any]:
     return {"ambient": rgba, "diffuse": rgba}
+
+
+def surface(mask: int) -> dict[str, Any]:
+    friction = {"ode": {"slip1": SLIP_M_PER_NS, "slip2": SLIP_M_PER_NS}}
+    return {"friction": friction, "contact": {"collide_bitmask": mask}}
 
 
 def geometry(shape: Shape, folder: Path) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from hardware_guard_ros.sim.plant import Plant, starting_plant
 from hardware_guard_ros.sim.world import Command
 
 LONGEST_STEP_S = 0.0025
+PRESSING_SPEED = 0.015
 HOLD_PER_S = 10.0
 ENCODER_DIGITS = 7  # the solver's noise is finer than this
 
@@ -46,7 +47,11 @@ class Gazebo:
 
     def _drive(self, command: Command) -> None:
         plant = self.plant
-        self._commanded = plant.limited(command.velocities, self._commanded, self._dt)
+        # A blocked servo pushes with its whole effort at any speed. At full speed, a finger would
+        # hammer on what it holds whenever the contact opens for a step.
+        most = np.where(command.efforts > 0, 2 * np.abs(plant.velocities) + PRESSING_SPEED, np.inf)
+        wanted = command.velocities.clip(-most, most)
+        self._commanded = plant.limited(wanted, self._commanded, self._dt)
         # A velocity servo alone would let a loaded joint creep.
         resting = self._commanded == 0
         self._held = np.where(resting, self._held, plant.positions + self._commanded * self._dt)
