@@ -40,8 +40,7 @@ class GripperServer(Server):
         self.max_effort = min(filter(None, (max(0.0, effort), self.joint.effort)), default=0.0)
         self.target = target
         if not np.isfinite(target):
-            self.hold()
-            self.finish("abort", self.kind.Result())
+            self.give_up()
 
     def hold(self) -> None:
         """The present position becomes the command, which takes the squeeze off."""

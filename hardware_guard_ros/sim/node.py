@@ -66,6 +66,7 @@ class Sim:
             for topic, c in zip(config.joint_states, published, strict=False)
         ]
         self._dt = 1 / config.sim.rate_hz
+        self._controlled_s = plant.time_s
         node.create_timer(self._dt, self._tick)
         for index, thing in enumerate(config.sim.objects):
             if thing.topic:
@@ -73,6 +74,8 @@ class Sim:
                 node.create_timer(DETECTOR_S, partial(self._detect, publisher, robot.root, index))
 
     def _detect(self, publisher: Any, frame: str, index: int) -> None:
+        if not self._world.poses:
+            return
         message = PoseStamped()
         message.header.frame_id, message.header.stamp = frame, stamp(self._plant.time_s)
         at, turn = message.pose.position, message.pose.orientation
@@ -96,6 +99,10 @@ class Sim:
 
     def _control(self) -> Command:
         plant, dt = self._plant, self._dt
+        if plant.time_s < self._controlled_s:  # after a reset, old targets would make the arms leap
+            for server in (*self._arms, *self._grippers):
+                server.give_up()
+        self._controlled_s = plant.time_s
         setpoint, ahead = plant.positions.copy(), np.zeros_like(plant.positions)
         speed = np.zeros_like(ahead)  # a joint with no command comes to rest
         efforts = np.zeros_like(ahead)

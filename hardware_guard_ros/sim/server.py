@@ -55,6 +55,11 @@ class Server(ABC):
         if self._cancelled:
             self.finish("canceled", self.kind.Result())
 
+    def give_up(self) -> None:
+        self.hold()
+        if self.active:
+            self.finish("abort", self.kind.Result())
+
     def finish(self, ending: Ending, result: Any) -> None:
         goal, self._goal, self._cancelled = self._goal, None, False
         self._results[bytes(goal.goal_id.uuid)].set_result((ending, result))

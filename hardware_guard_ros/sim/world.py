@@ -19,7 +19,7 @@ class World(Protocol):
 
     @property
     def poses(self) -> Sequence[Sequence[float]]:
-        """Of each of `sim.objects`: x, y, z, then the orientation as x, y, z, w."""
+        """Of each of `sim.objects`: x, y, z, then a quaternion. Empty until the world runs."""
 
     def advance(self, control: Callable[[], Command]) -> bool:
         """Calls `control` once for each period that is due. False if time stood still."""

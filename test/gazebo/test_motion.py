@@ -78,7 +78,7 @@ def test_an_estop_halts_both_arms_within_a_short_distance(world):
 
 def test_a_paused_world_moves_nothing_and_yields_no_success(world):
     request = world.in_mid_motion(OUT, speed=0.1)
-    world.pause(True)
+    world.control("pause: true")
     try:
         assert "stale" in world.stop()["cause"]
         frozen, frozen_s = world.probe.joints, world.now_s
@@ -89,10 +89,23 @@ def test_a_paused_world_moves_nothing_and_yields_no_success(world):
         with refused("stopped"):
             world.agent.tool("move_joints", targets=OUT, **LIVE)
     finally:
-        world.pause(False)
+        world.control("pause: false")
 
     world.stop(confirmed=True)
     world.let_pass(1)
     assert world.wait(request)["state"] in ("cancelled", "failed")
     assert world.probe.joints == pytest.approx(frozen, abs=0.005)
     assert 0.05 < frozen["left_joint1"] < 1.4
+
+
+def test_a_reset_of_the_world_is_a_stop_and_the_arms_work_after_it(world):
+    assert world.do("move_joints", targets=REACH)["state"] == "succeeded"
+    before_s = world.now_s
+    world.control("reset: {all: true}")
+    until(lambda: world.now_s < before_s)
+    world.stop(confirmed=True)
+    world.let_pass(0.5)
+    assert positions(world.probe.states[-1], "left") == pytest.approx(files.HOME, abs=1e-3)
+    world.reset()
+    assert world.open().do("move_joints", targets=REACH)["state"] == "succeeded"
+    assert positions(world.probe.states[-1], "left") == pytest.approx(REACH["left"], abs=0.01)

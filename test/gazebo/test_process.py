@@ -18,7 +18,7 @@ def test_gazebo_ends_with_the_sim_even_when_paused(make_world, number):
     world = make_world().start_sim("setsid")
     folder = Path(world.server.cmdline()[-1])
     assert (folder / "world.sdf").exists()
-    world.pause(True)
+    world.control("pause: true")
     world.controller.expected = -number if number == signal.SIGKILL else 0
     os.killpg(world.controller.pid, number)
     assert world.controller.wait(30) == world.controller.expected

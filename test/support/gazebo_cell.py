@@ -66,10 +66,10 @@ class GazeboCell(Cell):
 
         until(reset)
 
-    def pause(self, paused):
+    def control(self, request):
         """By Gazebo's own service, as its window does. Its tool can miss a reply, so ask again."""
         (tool,) = self.prefix.glob("libexec/gz/transport*/gz-transport-service")
-        command = [tool, "-s", "/world/cell/control", "--req", f"pause: {str(paused).lower()}"]
+        command = [tool, "-s", "/world/cell/control", "--req", request]
         command += ["--reqtype", "gz.msgs.WorldControl", "--reptype", "gz.msgs.Boolean"]
         options = {"env": self.server.environ(), "capture_output": True, "text": True}
         until(lambda: "true" in subprocess.run([*command, "--timeout", "2000"], **options).stdout)

@@ -20,7 +20,7 @@ FLOOR_SIZE = (20.0, 20.0, 0.1)
 UNDER_TABLE_M = 0.001  # a table's top is often at floor_z, and should bear the load alone
 FIELD_OF_VIEW, CAMERA_YAW, CAMERA_PITCH = 0.9, math.radians(195), math.radians(22)
 SOLID = sdf.surface(EVERYTHING)
-RED, SLATE = (0.85, 0.12, 0.1, 1), (0.42, 0.45, 0.5, 1)
+RED, SLATE, SKY = (0.85, 0.12, 0.1, 1), (0.42, 0.45, 0.5, 1), (0.8, 0.85, 0.9, 1)
 
 
 class Scene(NamedTuple):
@@ -45,6 +45,8 @@ def write(robot: Robot, start: Array, step_s: float, window: bool, folder: Path)
     view = _view(np.vstack([body.points() for body in bodies[1:]]))
     if sim.camera:
         _add_camera(fixed, view)
+    if window:
+        _add_window(world, view)
     ElementTree(root).write(path := folder / "world.sdf")
     return Scene(path, objects)
 
@@ -83,7 +85,7 @@ def _add_object(world: Element, name: str, thing: SimObject) -> None:
 
 
 def _add_light(world: Element) -> None:
-    sdf.add(world, "scene", {"ambient": (0.6, 0.6, 0.6, 1), "background": (0.8, 0.85, 0.9, 1)})
+    sdf.add(world, "scene", {"ambient": (0.6, 0.6, 0.6, 1), "background": SKY})
     sun = {"direction": (-0.5, 0.3, -0.9), "diffuse": (0.9, 0.9, 0.9, 1), "cast_shadows": True}
     sdf.add(world, "light", sun, name="sun", type="directional")
 
@@ -94,6 +96,17 @@ def _view(points: Array) -> list[float]:
     distance = 0.7 * np.linalg.norm(high - low) / math.tan(FIELD_OF_VIEW / 2)
     ahead = pin.rpy.rpyToMatrix(0.0, CAMERA_PITCH, CAMERA_YAW)[:, 0]
     return [*((low + high) / 2 - distance * ahead), 0.0, CAMERA_PITCH, CAMERA_YAW]
+
+
+def _add_window(world: Element, view: list[float]) -> None:
+    """Gazebo adds the rest of its usual window. Its usual view is from six metres away."""
+    lens = {"camera_pose": view, "horizontal_fov": math.degrees(FIELD_OF_VIEW)}
+    content = {"engine": "ogre2", "scene": "scene", "background_color": SKY, **lens}
+    title = "3D View"  # the usual buttons anchor to this name
+    plugin = sdf.add(sdf.add(world, "gui"), "plugin", content, filename="MinimalScene", name=title)
+    frame = sdf.add(plugin, "gz-gui", {"title": title})
+    sdf.add(frame, "property", False, type="bool", key="showTitleBar")
+    sdf.add(frame, "property", "docked", type="string", key="state")
 
 
 def _add_camera(link: Element, view: list[float]) -> None:

@@ -1,5 +1,6 @@
 """Gazebo as the sim's world. Each joint is a velocity servo within its effort limit."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,12 +21,13 @@ LONGEST_STEP_S = 0.0025
 PRESSING_SPEED = 0.015
 HOLD_PER_S = 10.0
 ENCODER_DIGITS = 7  # the solver's noise is finer than this
+log = logging.getLogger(__name__)
 
 
 class Gazebo:
     def __init__(self, robot: Robot, plant: Plant, link: Link, sensors: Sensors) -> None:
         self.plant, self._link, self._sensors = plant, link, sensors
-        self.poses = [[*map(float, o.center), 0.0, 0.0, 0.0, 1.0] for o in robot.config.sim.objects]
+        self.poses: list[list[float]] = []
         self._dt = 1 / robot.config.sim.rate_hz
         self._start = self._held = plant.positions.copy()
         self._commanded = np.zeros_like(plant.positions)
@@ -37,8 +39,10 @@ class Gazebo:
             return False
         plant = self.plant
         positions = self._start + np.round(state["positions"], ENCODER_DIGITS)
-        if state["time_s"] < plant.time_s:  # the world was reset
+        if state["time_s"] < plant.time_s:
+            log.warning("the world was reset, which silences Gazebo 10.1's contact sensors")
             self._held = plant.positions = positions
+            self._commanded[:] = 0
         plant.velocities = (positions - plant.positions) / self._dt
         plant.positions, plant.time_s, self.poses = positions, state["time_s"], state["poses"]
         self._drive(control())
