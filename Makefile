@@ -7,21 +7,33 @@ EDITABLE := --constraint constraints.txt --editable
 # The wheels' start-up hook must run afresh for this environment, whoever calls make.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
+# With an older sqlite, Gazebo's world freezes.
+GAZEBO := gz-sim=10 gz-sim-python gz-math-python gz-msgs-python gz-transport-python python=3.11 "sqlite>=3.45"
+CONDA = $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+
 ifdef ROS_DISTRO
 ROS := $(VENV)/.ros-$(ROS_DISTRO)
 else
 ROS := $(VENV)/.ros-wheels
 endif
 
-.PHONY: install demo test test-install lint bench docs clean
+.PHONY: install install-gazebo demo gazebo test test-gazebo test-install lint bench docs clean
 
 install: $(VENV)/.installed
+
+install-gazebo: $(VENV)/.gazebo
 
 demo: install
 	@$(BIN)/hardware-guard demo
 
+gazebo: install-gazebo
+	@$(BIN)/hardware-guard demo --gazebo $(ARGS)
+
 test: $(VENV)/.extra-test $(VENV)/.makers
 	$(BIN)/python -m pytest $(ARGS)
+
+test-gazebo: install-gazebo $(VENV)/.extra-test
+	$(BIN)/python -m pytest test/gazebo $(ARGS)
 
 test-install:
 	@sh runtime/prerequisites.sh "$(PYTHON)"
@@ -64,6 +76,14 @@ $(VENV)/.makers: $(ROS) $(wildcard test/makers/*/msg/*)
 ifndef ROS_DISTRO
 	@$(PIP) --config-settings interfaces=$(CURDIR)/test/makers ./runtime $(UNLESS_IT_FAILS)
 endif
+	@touch $@
+
+$(VENV)/.gazebo: | $(VENV)/.installed
+	$(if $(CONDA),,$(error Gazebo comes from conda-forge: put micromamba, mamba or conda on PATH))
+	@echo "Installing Gazebo from conda-forge in $(VENV)/gazebo. This takes 4 GB and a few minutes, once."
+	@rm -rf $(VENV)/gazebo
+	@"$(CONDA)" create --yes --quiet --prefix "$(abspath $(VENV))/gazebo" \
+		--override-channels --channel conda-forge $(GAZEBO) $(UNLESS_IT_FAILS)
 	@touch $@
 
 $(VENV)/.extra-%: $(VENV)/.installed
