@@ -29,8 +29,9 @@ demo: install
 gazebo: install-gazebo
 	@$(BIN)/hardware-guard demo --gazebo $(ARGS)
 
+# Three at a time: most tests wait for an arm, and each has a ROS domain of its own.
 test: $(VENV)/.extra-test $(VENV)/.makers
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 $(ARGS)
 
 test-gazebo: install-gazebo $(VENV)/.extra-test
 	$(BIN)/python -m pytest test/gazebo $(ARGS)
