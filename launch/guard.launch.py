@@ -41,6 +41,8 @@ def generate_launch_description() -> LaunchDescription:
                 default_value="",
                 description="A launch file to include, with use_sim_time and any other arguments",
             ),
+            # First: launch leaves behind what it has started when an action fails.
+            OpaqueFunction(function=_bringup),
             Node(
                 package="hardware_guard_ros",
                 executable="hardware-guard",
@@ -52,6 +54,5 @@ def generate_launch_description() -> LaunchDescription:
                 output="screen",
                 sigterm_timeout="15",  # it halts the arms and sees them stand before it leaves
             ),
-            OpaqueFunction(function=_bringup),
         ]
     )

@@ -26,7 +26,10 @@ def _actions(context: LaunchContext) -> list[Action]:
         ),
         IncludeLaunchDescription(
             PythonLaunchDescriptionSource(str(HERE / "guard.launch.py")),
-            launch_arguments={"use_sim_time": "true" if options else "false"}.items(),
+            launch_arguments={
+                "config": given["config"],
+                "use_sim_time": str(bool(options)).lower(),
+            }.items(),
         ),
     ]
 

@@ -1,7 +1,9 @@
 # OpenArm bimanual, as openarm_bringup starts it: one URDF on /robot_description holds both arms.
 # It has not been run on the physical robot. docs/your-robot.md leads from here to live mode.
 allow_live: false
+state_dir: state
 robot:
+  urdf_topic: /robot_description
   floor_z: 0.0  # the foot of the body
 arms:
   left:

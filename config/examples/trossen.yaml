@@ -1,6 +1,7 @@
 # Two Trossen WidowX AI arms, as dual_trossen_arm.launch.py starts them: a namespace and a URDF each.
 # It has not been run on the physical robot. docs/your-robot.md leads from here to live mode.
 allow_live: false
+state_dir: state
 arms:
   right:
     action: /trossen_arm_1/arm_controller/follow_joint_trajectory

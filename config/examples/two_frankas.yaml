@@ -2,6 +2,7 @@
 # trajectory controller named fr3_arm_controller. Both use the same joint names, so each gets a prefix.
 # It has not been run on the physical robot. docs/your-robot.md leads from here to live mode.
 allow_live: false
+state_dir: state
 arms:
   left:
     action: /left/fr3_arm_controller/follow_joint_trajectory

@@ -2,6 +2,7 @@
 # and right_. From ROS Lyrical on, the controller is joint_trajectory_controller.
 # It has not been run on the physical robot. docs/your-robot.md leads from here to live mode.
 allow_live: false
+state_dir: state
 arms:
   left:
     action: /left/scaled_joint_trajectory_controller/follow_joint_trajectory

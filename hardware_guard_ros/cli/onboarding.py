@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -48,7 +49,10 @@ def init(
     renames, packages = _pairs("--rename", rename), _pairs("--package", package)
     found = findings.Findings()
     for path in dict.fromkeys(each.resolve() for each in urdf or ()):
-        xml = urdfs.parse(read_text(path, assembly.MAX_URDF_BYTES))
+        try:
+            xml = urdfs.parse(read_text(path, assembly.MAX_URDF_BYTES))
+        except SetupError as error:
+            raise SetupError(f"--urdf {path.name}: {error}") from error
         found.descriptions.append(findings.Description(path, xml))
     for path in controllers or ():
         controller_file.read(path, namespace or (), _pairs("--var", var), found)
@@ -65,7 +69,6 @@ def init(
         print(text, file=draft, flush=True)
         config = load(Path(draft.name))
     heard = {str(each.source): urdfs.text(each.xml) for each in found.descriptions}
-    heard[assembly.CELL_TOPIC] = heard.get(f"/{assembly.CELL_TOPIC}", "")
     _refuse("the config is printed, but needs this before it works:", _offline(config, heard))
 
 
@@ -93,8 +96,9 @@ def check(
     from hardware_guard_ros.ros.node import ros_node
 
     with ros_node("hardware_guard_check", context.obj) as node:
-        _refuse(title, problems(settings, lambda: robot_description(settings, node)))
-        report = Inspection(node, settings).report()
+        description = cache(partial(robot_description, settings, node))
+        _refuse(title, problems(settings, description))
+        report = Inspection(node, settings, description()).report()
     for section, group in groupby(report, lambda line: line.section):
         lines = list(group)
         width = max(len(line.subject) for line in lines)

@@ -12,7 +12,14 @@ from hardware_guard_ros.errors import SetupError
 if TYPE_CHECKING:
     from hardware_guard_ros.config import Config
 
-ConfigFile = Annotated[Path, typer.Argument(metavar="CONFIG", help="The guard's config file.")]
+
+def _from_home(path: Path) -> Path:
+    return path.expanduser()  # in `config:=~/x`, the shell does not
+
+
+ConfigFile = Annotated[
+    Path, typer.Argument(metavar="CONFIG", help="The guard's config file.", callback=_from_home)
+]
 _CONFIG = typer.Option("--config", envvar="HARDWARE_GUARD_CONFIG", help="The guard's config file.")
 ConfigOption = Annotated[Path, _CONFIG]
 MaybeConfig = Annotated[Path | None, _CONFIG]

@@ -1,6 +1,7 @@
 """The keys of the config file."""
 
 import ipaddress
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from hardware_guard_ros.config.tools import Source
 from hardware_guard_ros.errors import choices, quoted
 
 ESTOP_TOPIC = "/estop"
+FARTHEST_M = 20
 _DEFAULTS: Any = None  # a section that is left out reads as an empty one
 
 
@@ -76,8 +78,9 @@ class Workspace(Section):
 class Robot(Section):
     urdf: File | None = Field(
         None,
-        description="Left out: the `robot_description` topic, or none if every arm has its own.",
+        description="Left out: `urdf_topic`, or none if every arm has its own.",
     )
+    urdf_topic: RosName = Field("robot_description", description="A latched topic.")
     packages: dict[str, File] = Field(
         {}, description="The roots of `package://` names, where ROS does not know them."
     )
@@ -125,6 +128,12 @@ class Gripper(Section):
 class BasePose(Section):
     xyz: Xyz = Field(description="Of its URDF's root link, in the cell's root frame.")
     rpy: Xyz = Field([0, 0, 0], description="Its turn, as in a URDF.")
+
+    @model_validator(mode="after")
+    def _in_si_units(self) -> "BasePose":
+        if max(map(abs, self.xyz)) > FARTHEST_M or max(map(abs, self.rpy)) > math.tau:
+            raise ValueError(f"give metres (at most {FARTHEST_M}) and radians (at most 2π)")
+        return self
 
 
 class ArmWatch(Section):

@@ -11,7 +11,6 @@ from hardware_guard_ros.errors import SetupError, quoted
 from hardware_guard_ros.motion import urdf
 
 MAX_URDF_BYTES = 16 << 20
-CELL_TOPIC = "robot_description"
 WORLD = "world"
 
 
@@ -20,7 +19,7 @@ def topics(config: Config) -> dict[str, str]:
     arms = config.arms.items()
     found = {arm.urdf_topic: f"arms.{name}.urdf" for name, arm in arms if arm.urdf_topic}
     if not (config.robot.urdf or all(arm.has_own_urdf for _, arm in arms)):
-        found[CELL_TOPIC] = "robot.urdf"
+        found[config.robot.urdf_topic] = "robot.urdf"
     return found
 
 
@@ -30,7 +29,7 @@ def cell_urdf(config: Config, heard: Mapping[str, str]) -> str:
     if config.robot.urdf:
         text = read_text(config.robot.urdf, MAX_URDF_BYTES)
     elif len(own) < len(config.arms):
-        text = heard[CELL_TOPIC]
+        text = heard[config.robot.urdf_topic]
     else:
         text = f'<robot name="cell"><link name="{WORLD}"/></robot>'
     if not own:

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 from xml.etree import ElementTree
 
@@ -16,6 +17,7 @@ from hardware_guard_ros.motion import urdf
 from hardware_guard_ros.motion.joint_limits import tightened
 from hardware_guard_ros.motion.trajectory import Array
 
+SHOULDERS_M = 0.03  # no two arms stand closer
 ROUNDING = 1e-3  # 3.142 is how people write a limit of pi
 
 
@@ -97,6 +99,14 @@ class Robot:
             if self.index.get(name) in (None, *guarded):
                 raise SetupError(f"robot.parked: {quoted(name)} must be a movable joint of no arm")
             self._neutral[self.index[name]] = position
+        self._refuse_arms_in_one_place()
+
+    def _refuse_arms_in_one_place(self) -> None:
+        joints = Posture(self).set(self.configuration({})).joints
+        at = {name: joints[min(arm.index) + 1].translation for name, arm in self.arms.items()}
+        for a, b in permutations(at, 2):
+            if self.config.arms[a].base_pose and np.linalg.norm(at[a] - at[b]) < SHOULDERS_M:
+                raise SetupError(f"arms.{a}.base_pose: it puts arm {a} where arm {b} stands")
 
     def configuration(
         self,

@@ -102,8 +102,9 @@ def link_shapes(robot: Robot) -> dict[str, list[Shape]]:
                 missing.append(f"link {name}: {error}")
     if missing:
         cure = (
-            "collision meshes are missing. Give their package's folder in robot.packages, "
-            "or boxes for those links in robot.collision_override:"
+            "collision meshes are missing. Give their package's folder in robot.packages "
+            "(for init, --package NAME=FOLDER), or boxes for those links "
+            "in robot.collision_override:"
         )
         raise SetupError("\n  ".join([cure, *missing]))
     return shapes

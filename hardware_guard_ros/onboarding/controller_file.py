@@ -27,6 +27,7 @@ _SIGNALS = {
     "ur_controllers/GPIOController": ("safety_mode", SAFETY_MODE),
     "franka_robot_state_broadcaster/FrankaRobotStateBroadcaster": ("robot_state", ROBOT_STATE),
 }
+_NO_FIT = " No value makes them joints of the URDF: is it this robot's?"
 Nodes = dict[str, dict[str, list[str]]]
 
 
@@ -106,7 +107,7 @@ def _substituted(
     values = {j[len(before) : len(j) - len(after)] for j in known if j.endswith(after)}
     fitting = {v: v for v in sorted(values) if {n.replace(unknown[0], v) for n in names} <= known}
     if (value := closest(node, fitting)) is None:
-        hint = f" The URDF allows {' or '.join(map(quoted, fitting))}." if fitting else ""
+        hint = f" The URDF allows {' or '.join(map(quoted, fitting))}." if fitting else _NO_FIT
         raise SetupError(
             f"the joints of {node} hold the launch variable {unknown[1]}: give its value with "
             f"--var {unknown[1]}=VALUE, or the namespace of each arm with --namespace.{hint}"

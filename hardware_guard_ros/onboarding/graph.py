@@ -61,7 +61,7 @@ def read(node: Any, found: Findings) -> None:
         for topic, kind in topics.items():
             action = topic.removesuffix(_FEEDBACK)
             if kind in _KINDS and "active" in (activity.states(action) or {"active"}):
-                joints = _joints(pump, topic, "joints" if _KINDS[kind] == "arm" else "joint")
+                joints = driven_joints(pump, action, gripper=_KINDS[kind] != "arm")
                 found.controllers.append(Controller(_KINDS[kind], action, joints))
     if not found.descriptions:
         names = [topic for topic in topics if topic.endswith("/robot_description")]
@@ -83,10 +83,10 @@ def _published(node: Any) -> dict[str, str]:
     }
 
 
-def _joints(pump: Pump, feedback: str, parameter: str) -> tuple[str, ...]:
+def driven_joints(pump: Pump, action: str, gripper: bool) -> tuple[str, ...]:
     """ros2_control's controllers have them as a parameter."""
-    answers: list[Any] = []
-    for server in list(publishers(pump.node, feedback).values())[:1]:
+    answers, parameter = list[Any](), "joint" if gripper else "joints"
+    for server in list(publishers(pump.node, action + _FEEDBACK).values())[:1]:
         name = f"{server.node_namespace.rstrip('/')}/{server.node_name}"
         client = pump.client(GetParameters, f"{name}/get_parameters")
         for _ in range(5):  # a request is lost until the server has found this client

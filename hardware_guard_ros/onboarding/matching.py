@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from os.path import commonprefix
 
 from hardware_guard_ros.errors import SetupError, choices, quoted
 from hardware_guard_ros.onboarding.findings import (
+    ROBOT_STATE,
     Controller,
     Description,
     Findings,
@@ -46,6 +48,7 @@ def match(found: Findings, chosen: Sequence[str], renames: Mapping[str, str]) ->
     # A trajectory controller on a finger alone is no arm, and the guard cannot drive it.
     arms = [a for a in arms if not any(_is_finger_of(a, other) for other in arms)]
     _refuse_rivals(arms)
+    _refuse_leftovers(arms, found)
     _name(arms)
     joints = [(id(arm.description), joint) for arm in arms for joint in arm.joints.values()]
     if len({id(arm.description) for arm in arms}) > 1 or len(set(joints)) < len(joints):
@@ -101,7 +104,7 @@ def _arm(controller: Controller, found: Findings, renames: Mapping[str, str]) ->
         cures = " or ".join(f"--rename {before}={after}" for before, after in ways)
         raise SetupError(
             f"the URDF does not name the joints of {controller.node} as it does "
-            f"({quoted(names[0])}). Say which of its arms this is: {cures}"
+            f"({quoted(names[0])}). If it is this robot's URDF, say which arm this is: {cures}"
         )
     which = closest(controller.node, {i: str(a.description.source) for i, a in enumerate(options)})
     if which is None:
@@ -161,6 +164,22 @@ def _refuse_rivals(arms: list[Arm]) -> None:
             )
 
 
+def _refuse_leftovers(arms: list[Arm], found: Findings) -> None:
+    """An arm that is left out of the model is an arm that plans would pass through."""
+    for each in found.descriptions:
+        if Tree(each.xml).joints and all(arm.description is not each for arm in arms):
+            raise SetupError(
+                f"no controller drives the arm in {each.source}. If each arm loads the YAML in a "
+                "namespace of its own, give --namespace for each; else give --urdf for those to use"
+            )
+    for a, b in combinations(arms, 2):
+        if a.rename[1] and a.rename[1] == b.rename[1] and len(a.tree.arms()) > 1:
+            raise SetupError(
+                f"{a.controller.node} and {b.controller.node} would both drive the URDF's "
+                f"{a.rename[1]} joints: give each its own --rename"
+            )
+
+
 def _name(arms: list[Arm]) -> None:
     def side(text: str) -> str:
         return "_".join(sorted(words(text) & {"left", "right"}))
@@ -197,7 +216,9 @@ def _grip(arm: Arm, arms: list[Arm], found: Findings) -> None:
 def _listen(arm: Arm, found: Findings) -> None:
     namespace, states = arm.controller.namespace, found.states
     if states is None:
-        arm.topics = [f"{namespace}/joint_states"]
+        # Franka's bringup leaves the usual name to joint_state_publisher.
+        franka = ROBOT_STATE in map(found.signals.get, nearest(namespace, found.signals))
+        arm.topics = [f"{namespace}{'/franka' if franka else ''}/joint_states"]
         return
     for joint in (*arm.joints, *(arm.finger or ())[:1]):
         topics = nearest(namespace, (topic for topic in states if joint in states[topic]))

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from hardware_guard_ros.config import ESTOP_TOPIC, Config
-from hardware_guard_ros.onboarding.graph import PATIENCE_S, Activity
-from hardware_guard_ros.ros.actions import SURVEY_S, action_servers
+from hardware_guard_ros.motion import urdf
+from hardware_guard_ros.onboarding.graph import PATIENCE_S, Activity, driven_joints
+from hardware_guard_ros.ros.actions import SURVEY_S, ActionServer, action_servers
 from hardware_guard_ros.ros.controllers import Controller
 from hardware_guard_ros.ros.joint_states import DRIFT_SHARE
 from hardware_guard_ros.ros.node import Pump, publishers, qos
@@ -22,6 +24,7 @@ from hardware_guard_ros.ros.wrench import WrenchWatch
 
 MEASURE_S = 2.0
 BUSIEST_HZ = 300
+MODEL_M = 0.005  # a calibration moves a joint by less
 
 
 class Line(NamedTuple):
@@ -38,7 +41,7 @@ class _Sample(NamedTuple):
 
 
 class Inspection:
-    def __init__(self, node: Any, config: Config) -> None:
+    def __init__(self, node: Any, config: Config, description: str) -> None:
         self._config, self._node, self._pump = config, node, (pump := Pump(node))
         self._controllers = [
             Controller(pump, server, lambda _: None)
@@ -55,6 +58,14 @@ class Inspection:
             pump.subscribe(
                 JointState, topic, qos(100, reliable=False), partial(self._state, carried)
             )
+        self._description, self._published = description, list[str]()
+        if config.robot.urdf:
+            pump.subscribe(
+                String,
+                config.robot.urdf_topic,
+                qos(1, latched=True),
+                lambda message, _: self._published.append(message.data),
+            )
         self._clock: list[tuple[float, float]] = []
         pump.subscribe(Clock, "/clock", qos(1, reliable=False), self._tick)
 
@@ -68,12 +79,12 @@ class Inspection:
         while time.monotonic() < began + MEASURE_S:
             self._listen(SURVEY_S)
         ended = time.monotonic()
-        return [
-            *self._controller_lines(),
+        measured = [
             *self._joint_lines(began, ended),
             *self._input_lines(counts, ended - began),
             *self._clock_lines(),
         ]
+        return [*self._controller_lines(), *self._model_lines(), *measured]
 
     def _all_there(self) -> bool:
         return (
@@ -123,6 +134,8 @@ class Inspection:
                 problem = f"{key}: the guard does not speak {kind}. Name another action"
             elif len(found) > 1:
                 problem = f"{key}: {len(found)} servers have this name. End all but one"
+            elif theirs := self._other_joints(server):
+                problem = f"{key}: it drives {', '.join(theirs)}. Name this arm's own controller"
             elif idle := self._activity.states(server.name) - {"active"}:
                 problem = f"{key}: a controller of this name is {idle.pop()}. Activate it"
             elif not controller.ready:
@@ -132,6 +145,23 @@ class Inspection:
             there = client.service_is_ready()
             problem = None if there else "on_stop or halt: no such Trigger service. Start its node"
             yield Line("Controllers", client.srv_name, "there" if there else "not there", problem)
+
+    def _other_joints(self, server: ActionServer) -> tuple[str, ...]:
+        """A gripper goal names no joint, so the wrong controller would carry it out."""
+        arm = self._config.arms[server.arm]
+        ours = arm.reported[-1:] if server.gripper else arm.joints
+        theirs = driven_joints(self._pump, server.name, server.gripper)
+        return () if set(theirs) == set(ours) else theirs
+
+    def _model_lines(self) -> Iterator[Line]:
+        for text in self._published[-1:]:
+            ours, theirs = _origins(self._description), _origins(text)
+            moved = [j for j in ours if math.dist(ours[j], theirs.get(j, ours[j])) > MODEL_M]
+            problem = "robot.urdf: it is not the robot's own model. Export that again"
+            seen = (
+                f"joints {', '.join(moved)} stand elsewhere" if moved else "agrees with the model"
+            )
+            yield Line("Model", self._config.robot.urdf_topic, seen, problem if moved else None)
 
     def _joint_lines(self, began: float, ended: float) -> Iterator[Line]:
         for (arm, joint), samples in self._joints.items():
@@ -204,6 +234,11 @@ class Inspection:
                 yield Line("Clock", f"{arm}'s stamps", seen)
             elif samples:
                 yield Line("Clock", f"{arm}'s stamps", "none, so a frozen driver cannot be seen")
+
+
+def _origins(text: str) -> dict[str, tuple[float, ...]]:
+    joints = {each.get("name", ""): each for each in urdf.parse(text).findall("joint")}
+    return {n: urdf.numbers(j.find("origin"), "xyz", (0, 0, 0), n) for n, j in joints.items()}
 
 
 def _rate(ticks: list[tuple[float, float]]) -> float:

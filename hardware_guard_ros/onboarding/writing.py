@@ -7,7 +7,6 @@ from pathlib import Path
 
 from hardware_guard_ros.config import ESTOP_TOPIC
 from hardware_guard_ros.errors import SetupError, choices, printable, quoted
-from hardware_guard_ros.motion.assembly import CELL_TOPIC
 from hardware_guard_ros.onboarding.findings import SIGNALS, Findings
 from hardware_guard_ros.onboarding.matching import Arm
 
@@ -41,14 +40,8 @@ def config_text(
     _check_poses(arms, poses)
     lines = [_HEAD]
     source = arms[0].description.source
-    shared = arms[0].prefix is None and not poses and (_file(source) or source == f"/{CELL_TOPIC}")
-    if shared:
-        given = (
-            _line(1, "urdf", source)
-            if _file(source)
-            else "  # urdf: left out, so the robot_description topic"
-        )
-        lines.append(given)
+    if shared := arms[0].prefix is None and not poses:
+        lines.append(_line(1, "urdf" if _file(source) else "urdf_topic", source))
     if packages:
         lines.append(_line(1, "packages", {n: Path(p).absolute() for n, p in packages.items()}))
     lines.append(_FLOOR)
@@ -75,15 +68,8 @@ def _check_poses(arms: list[Arm], poses: Mapping[str, list[float]]) -> None:
             "no one URDF holds all arms, so nothing says where they stand. "
             f"Measure each base in one frame, in metres and radians, and give {cure}"
         )
-    if arms[0].prefix is None and len(arms) > 1 and (poses or not _fits_the_cell(arms[0])):
-        raise SetupError(
-            f"{arms[0].description.source} holds all arms: give it as a file with --urdf, "
-            "and no --base-pose"
-        )
-
-
-def _fits_the_cell(arm: Arm) -> bool:
-    return _file(arm.description.source) or arm.description.source == f"/{CELL_TOPIC}"
+    if arms[0].prefix is None and len(arms) > 1 and (poses):
+        raise SetupError(f"{arms[0].description.source} holds all arms, so it takes no --base-pose")
 
 
 def _arm(arm: Arm, found: Findings, pose: list[float] | None) -> Iterator[str]:
@@ -114,7 +100,7 @@ def _arm(arm: Arm, found: Findings, pose: list[float] | None) -> Iterator[str]:
         yield from (_line(3, key, value) for key, value in gripper.items())
     elif fingers := arm.tree.fingers(list(arm.joints.values())):
         example = {"action": "/GRIPPER/gripper_cmd", "joint": prefix + fingers[0]}
-        yield f"    # gripper: {_flow(example)}  # no gripper controller was found for it"
+        yield f"    # gripper: {_flow(example)}  # no controller was found; see config/examples"
     if found.states is None:
         yield f"    # poses: {{home: {_flow([0.0] * len(joints))}}}  # the sim starts at the first"
     else:

@@ -2,13 +2,15 @@
 
 import re
 
+from control_msgs.action import GripperCommand
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.action import ActionServer
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Bool, UInt8
 
 from hardware_guard_ros import config as configs
 from support import files
-from support.probe import QOS
+from support.probe import QOS, until
 
 BARE = {"left": {"gripper": None}, "right": {"gripper": None}}
 
@@ -76,6 +78,28 @@ def test_check_names_every_problem_with_its_key(make_cell):
     ):
         assert re.search(pattern, checked.stderr), checked.stderr
     assert not cell.probe.goals
+
+
+def test_check_finds_swapped_grippers_and_a_urdf_that_is_not_the_robots(make_cell):
+    cell = make_cell(arms=BARE).start_sim()
+    node = cell.probe.node
+    node.declare_parameter("joint", "right_finger")
+    ActionServer(node, GripperCommand, "/a/gripper_cmd", lambda _: None)
+    text = cell.config.robot.urdf.read_text().replace('xyz="0 0.35 0"', 'xyz="0 0.36 0"')
+    (cell.folder / "old.urdf").write_text(text)
+    gripper = {"action": "/a/gripper_cmd", "joint": "left_finger"}
+    until(lambda: cell.probe.joints)
+    cell.configure(robot={"urdf": "old.urdf"}, arms={"left": {"gripper": gripper}})
+    checked = cell.cli("check", cell.path, "--online")
+    assert "arms.left.gripper.action: it drives right_finger" in checked.stderr
+    assert "joints left_mount stand elsewhere" in checked.stdout
+
+
+def test_the_sim_leaves_a_domain_that_has_a_robot(make_cell):
+    cell = make_cell(arms=BARE).start_faulty()
+    until(lambda: cell.probe.joints)
+    done = cell.cli("sim", cell.path)
+    assert (done.returncode, "ROS_DOMAIN_ID of its own" in done.stderr) == (1, True)
 
 
 def test_check_leaves_a_motion_under_way_alone(live):

@@ -68,6 +68,20 @@ def test_two_pandas_get_a_copy_of_the_urdf_each_where_they_are_said_to_stand(ini
     )
 
 
+@pytest.mark.parametrize(
+    ("right", "cause"),
+    [("0,0.45,0", "where arm"), ("0,-450,0", "metres"), ("0,-0.45,0,0,0,180", "radians")],
+)
+def test_a_base_pose_that_cannot_be_right_is_refused(tmp_path, right, cause):
+    given = [
+        "--urdf",
+        files.real(PANDA),
+        "--controllers",
+        files.real("controllers/dual_panda.yaml"),
+    ]
+    assert cause in run("init", *given, *APART[:3], f"right={right}")[1]
+
+
 def test_which_trossen_namespace_is_which_arm_is_never_guessed(init):
     config, error = init(TROSSEN, "controllers/trossen_dual_arm.yaml")
     assert config is None
@@ -81,6 +95,8 @@ def test_which_trossen_namespace_is_which_arm_is_never_guessed(init):
         "trossen_arm_2/=follower_left_",
     ]
     config, error = init(TROSSEN, "controllers/trossen_dual_arm.yaml", *renames)
+    twice = [each.replace("right", "left") for each in renames]
+    assert "would both drive" in init(TROSSEN, "controllers/trossen_dual_arm.yaml", *twice)[1]
     right = config.arms["right"]
     assert right.joints["trossen_arm_1/joint_3"] == "follower_right_joint_3"
     assert right.joint_states == ["/trossen_arm_1/joint_states"]
@@ -105,7 +121,10 @@ def test_two_frankas_with_the_same_names_are_told_apart_by_their_topics(init):
     namespaces = ["--namespace", "left", "--namespace", "right"]
     config, _ = init(stand_ins.franka(), "controllers/franka_fr3.yaml", *namespaces, *APART)
     assert config.arms["right"].joints["fr3_joint2"] == "right_fr3_joint2"
-    assert config.state_topics == {"/left/joint_states": ["left"], "/right/joint_states": ["right"]}
+    assert config.state_topics == {
+        "/left/franka/joint_states": ["left"],
+        "/right/franka/joint_states": ["right"],
+    }
 
 
 def test_openarms_forward_controllers_are_no_arms(init):
@@ -132,6 +151,7 @@ def test_two_urs_each_get_the_urdf_that_is_theirs(init, tmp_path):
     (tmp_path / "other.urdf").write_text(stand_ins.ur("right_"))
     given = (stand_ins.ur("left_"), "controllers/ur.yaml", "--urdf", tmp_path / "other.urdf")
     assert "--var tf_prefix=VALUE" in init(*given)[1]
+    assert "no controller drives the arm in" in init(*given, "--var", "tf_prefix=left_")[1]
     config, _ = init(*given, "--namespace", "left", "--namespace", "right", *APART)
     assert [arm.urdf.name for arm in config.arms.values()] == ["robot.urdf", "other.urdf"]
     assert {"left_world", "right_world"} < files.robot(
