@@ -17,7 +17,7 @@ else
 ROS := $(VENV)/.ros-wheels
 endif
 
-.PHONY: install install-gazebo demo gazebo test test-gazebo test-install lint bench docs clean
+.PHONY: install install-gazebo demo gazebo test test-gazebo test-install faults lint bench docs clean
 
 install: $(VENV)/.installed
 
@@ -35,6 +35,9 @@ test: $(VENV)/.extra-test $(VENV)/.makers
 
 test-gazebo: install-gazebo $(VENV)/.extra-test
 	$(BIN)/python -m pytest test/gazebo $(ARGS)
+
+faults: $(VENV)/.extra-test
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal --full test/faults $(ARGS)
 
 test-install:
 	@sh runtime/prerequisites.sh "$(PYTHON)"

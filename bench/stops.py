@@ -19,9 +19,7 @@ def measure(rounds: int) -> Samples:
     with rig(files.shipped()) as cell:
         cell.actor("relay")
         cell.start_gateway()
-        probe, http = cell.probe, cell.client()
-        for subscription in list(probe.node.subscriptions):
-            probe.node.destroy_subscription(subscription)  # they would load this process
+        probe, http = cell.probe.deaf(), cell.client()
         estop, relay = probe.button(), probe.button(topic="/relay_stop", listeners=1)
         arms = [probe.action(arm.action) for arm in cell.config.arms.values()]
         mcp = Mcp(cell.config.http.port, http.headers)

@@ -38,7 +38,10 @@ class Sentinel:
         self._post = Post.of(node, config, self._servers)
         self._place = self._post.claim()
         if self._place is None:
-            raise SetupError("a sentinel for these arms is already running on this machine")
+            raise SetupError(
+                "a sentinel for these arms is already running on this machine, "
+                f"as process {self._post.holder()}"
+            )
         self._feed = JointFeed(node, config)
         self._brake = Brake(pump, config, self._servers, self._feed)
         self._arms = config.devices.union(config.arms)
@@ -72,7 +75,7 @@ class Sentinel:
         silences = (at + self._vigil.heartbeat_s for _, at in self._vigil.gateways.values())
         return min([self._ticked_at + period_s, *silences])
 
-    def _heard(self, beat: GatewayBeat) -> None:
+    def _heard(self, beat: GatewayBeat, _: float) -> None:
         now = time.monotonic()
         clear = all(each.state in ("clear", "absent") for each in self._inputs)
         self._vigil = vigil.hear(self._vigil, beat.orders, now, clear)

@@ -4,6 +4,13 @@ from support import files
 from support.cell import Cell
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--full", action="store_true", help="The whole fault campaign, not its short form."
+    )
+    parser.addoption("--seed", type=int, default=1, help="Of the fault campaign.")
+
+
 @pytest.fixture
 def make_cell(tmp_path):
     """Cells for a config, or for the shipped one with live mode on and some changes."""

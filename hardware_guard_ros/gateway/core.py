@@ -15,6 +15,7 @@ from typing import Any
 
 from hardware_guard_ros import rules
 from hardware_guard_ros.audit.recovery import mark_used, recover
+from hardware_guard_ros.audit.unfinished import unfinished
 from hardware_guard_ros.audit.writer import AuditLog
 from hardware_guard_ros.credentials import Credentials
 from hardware_guard_ros.errors import Refusal
@@ -35,6 +36,11 @@ from hardware_guard_ros.rules.running import HALT_S
 
 LIVE_POLL_S = 0.01
 IDLE_POLL_S = 0.025
+_DIED = {
+    "decision": "failed",
+    "code": "stopped",
+    "detail": "The gateway died in mid-motion, and did not see where the arms ended.",
+}
 log = logging.getLogger(__name__)
 
 
@@ -77,6 +83,9 @@ class Gateway:
         self.audit.append("start", {"mode": mode, **about, "before": found.before, **settings})
         if found.torn:
             self.audit.append("torn_line", {"mode": mode, **found.torn})
+        for intent in unfinished(self.config.state_dir / "audit", found.head.seq):
+            whose = {key: intent[key] for key in ("who", "request_id", "arms")}
+            self.audit.append("outcome", {"mode": mode, **whose, **_DIED})
         synced = await self.audit.synced()
         try:
             mark_used(self.config.state_dir, synced)

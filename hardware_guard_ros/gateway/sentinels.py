@@ -1,7 +1,10 @@
 """The gateway's side of the heartbeat, and the sentinel process that it keeps alive."""
 
 import logging
+import math
+import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -10,13 +13,12 @@ from pathlib import Path
 
 from hardware_guard_ros.config import Config
 from hardware_guard_ros.ros.actions import ActionServer
-from hardware_guard_ros.ros.heartbeats import GatewayBeat, Heartbeat, Post, SentinelBeat
+from hardware_guard_ros.ros.heartbeats import FORGET_S, GatewayBeat, Heartbeat, Post, SentinelBeat
 from hardware_guard_ros.ros.node import Pump
 from hardware_guard_ros.rules.facts import SentinelFacts
 from hardware_guard_ros.rules.state import State
 from hardware_guard_ros.rules.vigil import Orders
 
-FORGET_S = 3.0
 START_S = 15.0
 RESPAWN_S = 1.0
 log = logging.getLogger(__name__)
@@ -31,7 +33,8 @@ class Sentinels:
         self.beats: dict[str, SentinelBeat] = {}
         self._facts: dict[str, SentinelFacts] = {}
         self._servers = servers
-        self._started = time.time()
+        self._started, self._timeout_s = time.time(), config.watch.heartbeat_s
+        self._prompt_at: dict[str, float] = {}
         self._heartbeat = Heartbeat(
             pump, self.post, config.watch.heartbeat_s, (GatewayBeat, SentinelBeat), self._heard
         )
@@ -39,6 +42,7 @@ class Sentinels:
     def observe(self, now: float) -> tuple[SentinelFacts, ...]:
         for boot_id in [b for b, facts in self._facts.items() if now - facts.heard_at > FORGET_S]:
             del self._facts[boot_id], self.beats[boot_id]
+            self._prompt_at.pop(boot_id, None)
         return tuple(self._facts.values())
 
     def say(self, state: State, now: float, *, leaving: bool = False) -> None:
@@ -54,7 +58,7 @@ class Sentinels:
         )
         self._heartbeat.say(GatewayBeat(self.post, orders), now)
 
-    def _heard(self, beat: SentinelBeat) -> None:
+    def _heard(self, beat: SentinelBeat, round_trip_s: float) -> None:
         ours = beat.post == self.post
         if not ours and beat.boot_id not in self.beats:
             log.warning("a sentinel (pid %d) has another config for these arms", beat.pid)
@@ -66,12 +70,19 @@ class Sentinels:
             ours,
             beat.stop_count,
             beat.held,
-            self._boot_id in beat.gateways,
+            self._boot_id in beat.gateways and self._prompt(beat.boot_id, round_trip_s),
             beat.owner,
             beat.session_id,
             frozenset(server.arm for server in self._servers) - missed,
             beat.inputs,
         )
+
+    def _prompt(self, boot_id: str, round_trip_s: float) -> bool:
+        """One late beat is a busy machine. None but late ones is a link that would delay a stop."""
+        now = time.monotonic()
+        if round_trip_s <= self._timeout_s:
+            self._prompt_at[boot_id] = now
+        return now - self._prompt_at.get(boot_id, -math.inf) <= 2 * self._timeout_s
 
 
 class Keeper:
@@ -86,6 +97,7 @@ class Keeper:
         self.child: subprocess.Popen[bytes] | None = None
         self._spawned_at = -RESPAWN_S
         self._patient_until = 0.0
+        self._adopted: set[int] = set()
 
     def keep(self, beats: Sequence[SentinelBeat], served: bool, now: float) -> None:
         """`served`: a sentinel for this config is heard now, perhaps from another machine."""
@@ -96,6 +108,9 @@ class Keeper:
                 log.error("the sentinel is silent; replacing it")
                 self.child.kill()
             return
+        if served:
+            self._adopted = {beat.pid for beat in beats if beat.post == self._post}
+            self._patient_until = now + FORGET_S + RESPAWN_S
         if now - self._spawned_at < RESPAWN_S or served:
             return
         if place := self._post.claim():
@@ -110,6 +125,11 @@ class Keeper:
                 start_new_session=True,
             )
             self._spawned_at, self._patient_until = now, now + START_S
+        elif self._adopted and now > self._patient_until:
+            adopted, self._adopted = self._adopted, set()
+            if (pid := self._post.holder()) and pid in adopted:
+                log.error("the sentinel, process %d, is silent; replacing it", pid)
+                os.kill(pid, signal.SIGKILL)
 
 
 def _with_own_name(ros_args: Sequence[str], name: str) -> list[str]:

@@ -2,9 +2,13 @@
 
 import hashlib
 import os
+import secrets
 import socket
+import struct
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,6 +21,7 @@ from hardware_guard_ros.rules.facts import InputState
 from hardware_guard_ros.rules.vigil import Orders
 
 BEATS_PER_TIMEOUT = 5
+FORGET_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,25 @@ class Post:
         """This machine's one place for such a sentinel. It needs no disk, and no clean-up."""
         place = socket.socket(socket.AF_UNIX)
         try:
-            place.bind(f"\0hardware-guard-{os.environ.get('ROS_DOMAIN_ID', '0')}-{self.settings}")
+            place.bind(self._address)
         except OSError:
             place.close()
             return None
+        place.listen()
         return place
+
+    def holder(self) -> int | None:
+        """The process that has that place, as the kernel knows it."""
+        with socket.socket(socket.AF_UNIX) as caller:
+            caller.setblocking(False)
+            if caller.connect_ex(self._address):
+                return None
+            peer = caller.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+            return int(struct.unpack("3i", peer)[0])
+
+    @property
+    def _address(self) -> str:
+        return f"\0hardware-guard-{os.environ.get('ROS_DOMAIN_ID', '0')}-{self.settings}"
 
 
 @dataclass(frozen=True)
@@ -83,22 +102,30 @@ _TOPICS = {
 }
 
 
+_Times = tuple[str, float, dict[str, float]]  # the sender, its clock, and the clocks that it heard
+_TIMES = TypeAdapter(_Times)
+
+
 class Heartbeat(Generic[Said, Heard]):
+    """A beat also hands each listener's own clock back, which shows a link that has grown slow."""
+
     def __init__(
         self,
         pump: Pump,
         post: Post,
         timeout_s: float,
         kinds: tuple[type[Said], type[Heard]],
-        heard: Callable[[Heard], None],
+        heard: Callable[[Heard, float], None],
     ) -> None:
+        """`heard` gets each beat, and how long the way there and back takes."""
         self.period_s = timeout_s / BEATS_PER_TIMEOUT
-        self._post = post
-        self._heard: Callable[[Heard], None] = heard
+        self._post, self._name = post, secrets.token_hex(4)
+        self._heard: Callable[[Heard, float], None] = heard
         self._says: TypeAdapter[Said] = TypeAdapter(kinds[0])
-        self._hears: TypeAdapter[Heard] = TypeAdapter(kinds[1])
+        self._read: Callable[[str], Heard] = lru_cache(8)(TypeAdapter(kinds[1]).validate_json)
         self._last: Said | None = None
-        self._said_at = 0.0
+        self._text, self._said_at = "", 0.0
+        self._clocks: dict[str, tuple[float, float]] = {}  # each peer's, and ours when it came
         self._message = String()
         # Best effort: the next beat says it all again, and never queues behind a lost one.
         profile = qos(20, reliable=False)
@@ -108,16 +135,21 @@ class Heartbeat(Generic[Said, Heard]):
     def say(self, beat: Said, now: float) -> None:
         """At once if it is news, else when the next beat is due."""
         if beat != self._last:
-            self._last, self._message.data = beat, self._says.dump_json(beat).decode()
+            self._last, self._text = beat, self._says.dump_json(beat).decode()
         elif now - self._said_at < 0.7 * self.period_s:
             return
-        self._said_at = now
+        self._said_at = now = time.monotonic()
+        self._clocks = {name: at for name, at in self._clocks.items() if now - at[1] < FORGET_S}
+        clocks = {name: theirs + now - ours for name, (theirs, ours) in self._clocks.items()}
+        self._message.data = f"{self._text}\n{_TIMES.dump_json((self._name, now, clocks)).decode()}"
         self._publisher.publish(self._message)
 
     def _take(self, message: Any, _: object) -> None:
+        text, _, times = message.data.partition("\n")
         try:
-            beat = self._hears.validate_json(message.data)
+            beat, (name, sent_at, clocks) = self._read(text), _TIMES.validate_json(times)
         except ValidationError:
             return
         if beat.post.actions & self._post.actions:
-            self._heard(beat)
+            self._clocks[name] = (sent_at, now := time.monotonic())
+            self._heard(beat, now - clocks.get(self._name, now))

@@ -13,9 +13,11 @@ from sensor_msgs.msg import JointState
 from hardware_guard_ros.config import Config
 from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.ros.node import qos
+from hardware_guard_ros.rules.running import STANDSTILL_S
 
 DEPTH = 100
-WINDOW_S = 0.2
+WINDOW_S = STANDSTILL_S
+RESTARTS_S = 1.0  # stamps that fall back more often than this are a replay, not a new clock
 DRIFT_SHARE = 0.15  # of still_rad, between the halves of the window
 RECENT_S = 0.03
 _AFTER_STAMP = 12  # bytes of CDR encapsulation and header stamp
@@ -28,6 +30,16 @@ class _Joint:
     reported: float = 0.0
     stamp_s: float = 0.0
     heard_at: float = -math.inf
+    fell_back_at: float = -math.inf
+
+    def is_news(self, stamp_s: float, now: float) -> bool:
+        """A driver that repeats old stamps has none, however often it says so."""
+        if 0 != stamp_s < self.stamp_s:
+            if now - self.fell_back_at > RESTARTS_S:
+                self.stamp_s = stamp_s
+            self.fell_back_at = now
+            return False
+        return not stamp_s or stamp_s > self.stamp_s
 
 
 class Sample(NamedTuple):
@@ -64,8 +76,11 @@ class Series:
 
         `noise` comes off the distance, since a slow clock would make it a high speed.
         """
-        last = self.samples[-1]
+        last = later = self.samples[-1]
         for past in reversed(self.samples):
+            if past.stamp_s > later.stamp_s:
+                break
+            later = past
             if last.heard_at - past.heard_at >= over_s and last.stamp_s > past.stamp_s:
                 span_s = last.stamp_s - past.stamp_s
                 return [
@@ -145,8 +160,7 @@ class JointFeed:
         stamp_s = message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
         for name, reported in zip(message.name, message.position, strict=True):
             joint = joints.get(name)
-            # A driver that repeats its last stamp has no news, however often it says so.
-            if joint is None or not abs(reported) < 1e6 or 0 != stamp_s == joint.stamp_s:
+            if joint is None or not abs(reported) < 1e6 or not joint.is_news(stamp_s, now):
                 continue
             if joint.wraps:
                 joint.position += math.remainder(reported - joint.position, math.tau)

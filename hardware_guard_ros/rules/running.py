@@ -11,6 +11,7 @@ from hardware_guard_ros.rules.turn import Turn
 
 SETTLE_S = 0.5  # a controller's result can come before the last joint state
 HALT_S = 2.0
+STANDSTILL_S = 0.2  # of joint states, to tell standstill from slow movement
 FINEST_RAD = 0.002
 GRIP_TOLERANCE = 0.05  # of the finger's range
 
@@ -46,7 +47,7 @@ def advance(turn: Turn) -> None:
             _judge_use(turn, request)
         elif request.phase == "moving":
             _judge(turn, request)
-        elif request.ending and all(state.at_standstill(arm, turn.now) for arm in request.taken):
+        elif request.ending and _halted(turn, request):
             turn.end(request, request.ending)
         elif request.ending and turn.now - request.since > HALT_S:
             stops.latch(turn, "a halt brought no standstill", "watchdog", fault=True)
@@ -55,6 +56,12 @@ def advance(turn: Turn) -> None:
         owner = state.requests.get(goal.request_id)
         if not (owner and owner.phase == "moving") and goal not in state.open_goals(goal.arm):
             del state.goals[goal.id]
+
+
+def _halted(turn: Turn, request: Request) -> bool:
+    """An arm that has only just set off looks still, and a controller may let it coast."""
+    watched = turn.now - request.since >= STANDSTILL_S
+    return watched and all(turn.state.at_standstill(arm, turn.now) for arm in request.taken)
 
 
 def _judge_use(turn: Turn, request: Request) -> None:

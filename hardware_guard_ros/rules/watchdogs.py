@@ -64,6 +64,8 @@ def _losses(state: State, now: float) -> Iterator[str]:
             yield "the sentinel's heartbeat was lost"
         elif heard[boot_id].session_id != state.watched_id:
             yield "the sentinel no longer watches over the session"
+        elif not heard[boot_id].hears_us:
+            yield "the link to the sentinel is too slow for a stop"
         elif not heard[boot_id].reaches >= state.policy.arms.keys():
             yield "the sentinel lost a controller"
     for topic in state.inputs(now, "absent"):

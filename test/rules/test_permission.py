@@ -38,7 +38,7 @@ def test_motion_is_refused_in_the_order_of_rule_one():
     with refused("audit_unavailable", "disk full"):
         guard.ask()
     guard.audit_fault = None
-    guard.hear(hears_us=False)
+    guard.hear(ours=False)
     with refused("controller_unavailable"):
         guard.ask()
     assert not guard.sent
@@ -125,6 +125,8 @@ def test_the_end_of_a_session_halts_its_motion_and_ends_its_requests(event):
     assert (guard.outcome(moving), guard.outcome(waiting)) == ("halting", "cancelled")
     assert guard.state.watched_id, "the sentinel must watch until the arm stands"
     guard.end_goal("left", "cancelled")
+    assert guard.outcome(moving) == "halting", "an arm that has just set off looks still"
+    guard.tick(0.2)
     assert (guard.outcome(moving), guard.state.stop, guard.state.braked) == (
         "cancelled",
         None,

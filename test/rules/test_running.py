@@ -38,7 +38,7 @@ def test_success_is_what_joint_states_show(guard):
     lie = guard.run(move("left", to=1.01))
     guard.end_goal("left")
     guard.tick(0.6)
-    guard.tick()
+    guard.tick(0.25)
     assert (guard.outcome(lie), guard.state.stop) == ("failed", None)
 
 
@@ -48,6 +48,7 @@ def test_if_either_arm_fails_both_halt(guard, how):
     guard.end_goal("left", how)
     assert (guard.state.braked, guard.outcome(request)) == ({"left", "right"}, "halting")
     guard.end_goal("right", "cancelled")
+    guard.tick(0.2)
     assert (guard.outcome(request), guard.state.stop) == ("failed", None)
 
 
@@ -67,7 +68,7 @@ def test_a_grip_is_judged_by_the_finger(guard, step, how, finger, outcome):
     request = guard.run(step)
     guard.end_goal("left", how, finger=finger)
     guard.tick(0.6)
-    guard.tick()
+    guard.tick(0.25)
     assert guard.outcome(request) == outcome
 
 
@@ -79,7 +80,7 @@ def test_each_step_has_its_own_intent_and_a_failed_one_is_the_last(guard):
     guard.send(events.IntentSynced(request, 1))
     guard.end_goal("left", finger=0.0)
     guard.tick(0.6)
-    guard.tick()
+    guard.tick(0.25)
     guard.send(events.IntentSynced(request, 2))
     assert (guard.outcome(request), len(guard.sent)) == ("failed", 2)
 

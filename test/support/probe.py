@@ -110,6 +110,12 @@ class Probe:
         self.node.destroy_node()
         self.context.shutdown()
 
+    def deaf(self):
+        """Drops its subscriptions, which load this process."""
+        for subscription in list(self.node.subscriptions):
+            self.node.destroy_subscription(subscription)
+        return self
+
     def button(self, kind="reliable", topic="/estop", listeners=None):
         """Returns once the sentinel's subscriptions that can match it have."""
         publisher = self.node.create_publisher(Bool, topic, QOS[kind])
