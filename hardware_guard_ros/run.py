@@ -2,10 +2,8 @@
 
 import asyncio
 import ctypes
-import fcntl
 import gc
 import logging
-import os
 import signal
 import socket
 import sys
@@ -28,6 +26,7 @@ from hardware_guard_ros.ros.description import robot_description
 from hardware_guard_ros.ros.node import ros_node
 from hardware_guard_ros.ros.parameters import show_settings
 from hardware_guard_ros.ros.stop_inputs import reader
+from hardware_guard_ros.storage import sole_user
 
 SENTINEL_S = 5.0
 FAREWELL_S = 2.0
@@ -54,7 +53,7 @@ def run(config: Config, config_path: Path | None, ros_args: Sequence[str]) -> No
         node = stack.enter_context(ros_node("hardware_guard", ros_args))
         show_settings(node, config)
         planner = Planner(Robot(config, robot_description(config, node)))
-        stack.enter_context(_sole_user(config.state_dir))
+        stack.enter_context(sole_user(config.state_dir))
         listener = stack.enter_context(_listen(config.http))
         sys.setswitchinterval(SWITCH_S)
         for setting in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
@@ -104,6 +103,8 @@ async def _serve(
         )
         log.error("standstill is NOT confirmed; %s", brakes)
     await serving
+    if gateway.shipper:
+        gateway.shipper.close()  # last: neither the arms nor the sentinel wait for a store
 
 
 async def _keep(gateway: Gateway, keeper: Keeper) -> None:
@@ -167,20 +168,3 @@ def _listen(http: Http) -> socket.socket:
             f"http: cannot listen on {http.host}:{http.port}: {error.strerror}"
         ) from error
     return listener
-
-
-@contextmanager
-def _sole_user(state_dir: Path) -> Iterator[None]:
-    """Two writers would fork the audit chain. The lock is on the folder, so it needs no space."""
-    try:
-        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor = os.open(state_dir, os.O_RDONLY | os.O_DIRECTORY)
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError as error:
-        raise SetupError(f"another gateway is running on state_dir {state_dir}") from error
-    except OSError as error:
-        raise SetupError(f"state_dir: cannot use {state_dir}: {error.strerror}") from error
-    try:
-        yield
-    finally:
-        os.close(descriptor)

@@ -9,6 +9,8 @@ import orjson
 
 VERSION = 1
 MAX_LINE_BYTES = 1 << 20
+RESCUED = "audit-rescued"  # beside `audit/`: what was written while a segment was out of place
+BROKEN = "audit-broken-"  # beside it too, with a number: a chain that was given up
 _SEAL = b',"hash":"%s"}\n'
 _SEAL_BYTES = len(_SEAL % (b"0" * 64))
 
@@ -46,6 +48,11 @@ def unseal(line: bytes) -> dict[str, Any]:
     if type(record.get("seq")) is not int or "prev_hash" not in record:
         raise BadRecord("it has no seq or prev_hash")
     return record
+
+
+def ending(digest: str) -> bytes:
+    """The last bytes of the line that has this hash."""
+    return _SEAL % digest.encode()
 
 
 def segment_name(first_seq: int) -> str:

@@ -1,16 +1,26 @@
 """What the last run left behind. Reads only the end of the log, however long it is."""
 
 import os
+import shutil
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
-from hardware_guard_ros.audit.chain import MAX_LINE_BYTES, BadRecord, Head, segments, unseal
-from hardware_guard_ros.storage import replace_file
+from hardware_guard_ros.audit.chain import (
+    MAX_LINE_BYTES,
+    RESCUED,
+    BadRecord,
+    Head,
+    segments,
+    unseal,
+)
+from hardware_guard_ros.audit.rescue import outstanding
+from hardware_guard_ros.storage import replace_file, sync_folder
 
 Before = Literal["first_use", "clean", "idle_crash", "stop_or_motion", "unknown"]
-_UNRECORDED = b"the last run could not record its start\n"
+_RECORDED = b"used\n"
+_CARRY_ON = "run `hardware-guard audit carry-on`"
 
 
 @dataclass
@@ -24,26 +34,52 @@ class Recovered:
 def recover(state_dir: Path) -> Recovered:
     found, folder = Recovered(), state_dir / "audit"
     try:
+        if rescued := outstanding(state_dir):
+            found.broken = f"the audit lacks {rescued}; copy that into {folder}, or {_CARRY_ON}"
+            return found
+        shutil.rmtree(state_dir / RESCUED, ignore_errors=True)
         marker = _marker(state_dir).read_bytes() if _marker(state_dir).exists() else None
         for segment in reversed(segments(folder)):
             if line := _last_line(segment, found):
                 record = unseal(line)
                 found.head = Head(record["seq"], record["hash"])
-                if marker != _UNRECORDED and not found.torn:
+                if marker in (None, _RECORDED) and not found.torn:
                     found.before = _how_it_ended(record.get("event"), record.get("mode"))
                 return found
         if marker is None:
             found.before = "first_use"
     except BadRecord as bad:
-        found.broken = f"the last record is damaged: {bad}; move {folder} aside and restart"
+        found.broken = f"the last record is damaged: {bad}; stop the gateway and {_CARRY_ON}"
     except OSError as error:
-        found.broken = f"cannot read {folder}: {error.strerror}; mend that and restart"
+        found.broken = f"cannot use {folder}: {error.strerror}; mend that and restart"
     return found
 
 
 def mark_used(state_dir: Path, start_recorded: bool) -> None:
     """Outside the audit, so that deleting the audit cannot pass for a first use."""
-    replace_file(_marker(state_dir), b"used\n" if start_recorded else _UNRECORDED)
+    if start_recorded:
+        replace_file(_marker(state_dir), _RECORDED)
+        return
+    # Emptied in place, since a full disk has no room for a draft.
+    with os.fdopen(
+        os.open(_marker(state_dir), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
+    ) as file:
+        os.fsync(file.fileno())
+    sync_folder(state_dir)
+
+
+def was_used(state_dir: Path) -> bool:
+    return _marker(state_dir).exists()
+
+
+def tail(segment: Path) -> tuple[bytes, bytes]:
+    """Its last whole line, and what a crash left after that."""
+    with segment.open("rb") as file:
+        start = file.seek(max(file.seek(0, os.SEEK_END) - 2 * MAX_LINE_BYTES, 0))
+        whole, newline, torn = file.read(2 * MAX_LINE_BYTES).rpartition(b"\n")
+    if start and not newline:
+        raise BadRecord("it is longer than any record")
+    return whole.rpartition(b"\n")[2] + newline, torn
 
 
 def _marker(state_dir: Path) -> Path:
@@ -51,19 +87,23 @@ def _marker(state_dir: Path) -> Path:
 
 
 def _how_it_ended(event: object, mode: object) -> Before:
+    if event == "carry_on":
+        return "unknown"
     if mode not in ("idle", "live", "locked"):
         return "stop_or_motion"
     return "clean" if (event, mode) == ("shutdown", "idle") else "idle_crash"
 
 
 def _last_line(segment: Path, found: Recovered) -> bytes:
-    with segment.open("rb") as file:
-        size = file.seek(0, os.SEEK_END)
-        file.seek(max(size - 2 * MAX_LINE_BYTES, 0))
-        whole, newline, torn = file.read(2 * MAX_LINE_BYTES).rpartition(b"\n")
+    line, torn = tail(segment)
+    end = segment.stat().st_size - len(torn)
+    aside = segment.with_name(f"{segment.stem}.{end}.torn")
+    # One that is there already was set aside by a start that could not record it.
+    kept = aside.read_bytes() if aside.exists() else b""
+    if not kept.endswith(torn):
+        replace_file(aside, kept := kept + torn)
     if torn:
-        aside = segment.with_name(f"{segment.stem}.{size - len(torn)}.torn")
-        replace_file(aside, torn)
-        os.truncate(segment, size - len(torn))
-        found.torn = {"file": aside.name, "bytes": len(torn), "sha256": sha256(torn).hexdigest()}
-    return whole.rpartition(b"\n")[2] + newline
+        os.truncate(segment, end)
+    if kept:
+        found.torn = {"file": aside.name, "bytes": len(kept), "sha256": sha256(kept).hexdigest()}
+    return line

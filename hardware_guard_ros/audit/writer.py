@@ -1,6 +1,7 @@
 """Numbers and seals records at once, and leaves the disk to a thread, so that nothing waits."""
 
 import asyncio
+import logging
 import threading
 import time
 from collections import Counter, deque
@@ -17,6 +18,7 @@ SLOW_S = 2.0
 SUMMARY_S = 5.0
 MAX_PENDING = 20_000
 MAX_SUMMARY_KEYS = 100
+log = logging.getLogger(__name__)
 
 
 class AuditLog:
@@ -25,6 +27,7 @@ class AuditLog:
     ) -> None:
         self.head = head
         self.durable = head  # the last record that is on disk
+        self.grown = threading.Event()  # set whenever that changes, for the shipper to clear
         self._loop = asyncio.get_running_loop()
         self._mode = mode
         self._broken = broken
@@ -104,6 +107,8 @@ class AuditLog:
         self._wake.set()
         if self._thread.is_alive():
             self._thread.join(SLOW_S)
+        if self._pending:
+            log.error("%d records are not in the audit: %s", len(self._pending), self.fault)
 
     def _on_disk(self) -> None:
         while self._waiters and self._waiters[0][0] <= self.durable.seq:
@@ -125,6 +130,8 @@ class AuditLog:
                 self._error = None
                 for _ in batch:
                     self.durable = self._pending.popleft()[0]
+                if batch:
+                    self.grown.set()
                 if batch and not self._closing:
                     self._loop.call_soon_threadsafe(self._on_disk)
             self._busy_since = None

@@ -1,8 +1,10 @@
 """The keys of the config file."""
 
 import ipaddress
+import re
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -50,6 +52,46 @@ class Http(Section):
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
         host = f"[{host}]" if ":" in host else host
         return f"{'https' if self.tls else 'http'}://{host}:{self.port}"
+
+
+def _store_url(url: str) -> str:
+    """No message quotes it, since it may hold a secret."""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not re.fullmatch(r"[!-~]+", url):
+        raise ValueError("give a URL in ASCII, such as https://store.example/cell-1")
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        raise ValueError("a user, password, query or fragment is refused: use audit.token_env")
+    if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
+        raise ValueError("http would send the records in the clear: use https, or 127.0.0.1")
+    return url
+
+
+def _variable(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise ValueError("give the name of an environment variable, not the token")
+    return name
+
+
+class Audit(Section):
+    ship_to: Annotated[str, AfterValidator(_store_url)] | None = Field(
+        None, description="The URL of a [store](audit.md#shipping). `https`, unless on loopback."
+    )
+    token_env: Annotated[str, AfterValidator(_variable)] | None = Field(
+        None, description="The variable that holds the store's bearer token."
+    )
+    ca: File | None = Field(
+        None, description="The certificates to trust for it, as PEM. Left out: the system's."
+    )
+
+    @model_validator(mode="after")
+    def _has_a_store(self) -> "Audit":
+        if (self.token_env or self.ca) and not self.ship_to:
+            raise ValueError("token_env and ca need ship_to")
+        return self
 
 
 class Box(Section):
@@ -304,6 +346,7 @@ class Config(Section):
     allow_live: bool = Field(False, description="Off, agents can only read and plan.")
     state_dir: File = Field(Path("state"), description="Credentials, and the audit in `audit/`.")
     http: Http = _DEFAULTS
+    audit: Audit = _DEFAULTS
     robot: Robot = _DEFAULTS
     arms: dict[Name, Annotated[Arm, AfterValidator(Arm.prefixed)]] = Field(min_length=1)
     joint_states: list[RosName] = Field(

@@ -15,6 +15,7 @@ from typing import Any
 
 from hardware_guard_ros import rules
 from hardware_guard_ros.audit.recovery import mark_used, recover
+from hardware_guard_ros.audit.shipper import Shipper
 from hardware_guard_ros.audit.writer import AuditLog
 from hardware_guard_ros.credentials import Credentials
 from hardware_guard_ros.errors import Refusal
@@ -54,6 +55,11 @@ class Gateway:
         self._monitor = Monitor(node)
         serve_stop(self._pump, lambda cause: self.dispatch(events.StopNow(cause, "ros")))
         self.credentials = Credentials(self.config.state_dir)
+        store = None
+        if self.config.audit.ship_to:
+            from hardware_guard_ros.audit.store import Store  # httpx costs memory and start time
+
+            store = Store(self.config.audit)
         self._found = recover(self.config.state_dir)
         self.audit = AuditLog(
             self.config.state_dir / "audit",
@@ -61,7 +67,8 @@ class Gateway:
             self._found.broken,
             lambda: self.state.mode,
         )
-        self.metrics = Metrics(lambda: self.state, self.audit)
+        self.shipper = Shipper(self.config.state_dir, self.audit, store) if store else None
+        self.metrics = Metrics(lambda: self.state, self.audit, self.shipper)
         self.last_seq: dict[str, int | None] = {}  # of each kind of record that the rules make
         self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}
         self._polled_at = self._sentinel_braked_at = time.monotonic()
@@ -84,6 +91,8 @@ class Gateway:
             log.error("cannot write in %s: %s", self.config.state_dir, error.strerror)
             synced = False
         self.devices.start()
+        if self.shipper:
+            self.shipper.start()
         self.dispatch(events.Started(synced, found.before))
         self._tick()
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from hardware_guard_ros.audit.shipper import Shipper
 from hardware_guard_ros.audit.writer import AuditLog
 from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.state import State
@@ -14,7 +15,9 @@ BUCKETS_S = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5)
 
 
 class Metrics:
-    def __init__(self, state: Callable[[], State], audit: AuditLog) -> None:
+    def __init__(
+        self, state: Callable[[], State], audit: AuditLog, shipper: Shipper | None
+    ) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         counter = partial(Counter, namespace="hardware_guard", registry=self.registry)
@@ -38,6 +41,12 @@ class Metrics:
             ("audit_ok", "The audit can be written", lambda: audit.fault is None),
             ("audit_seq", "The last record on disk", lambda: audit.durable.seq),
         ]
+        if shipper:
+            readings += [
+                ("audit_ship_ok", "The last try to ship succeeded", lambda: not shipper.problem),
+                ("audit_ship_lag_records", "On disk, but not in the store", shipper.lag_records),
+                ("audit_ship_lag_seconds", "The age of the oldest of those", shipper.lag_s),
+            ]
         for name, text, read in readings:
             gauge(name, text).set_function(read)
         ready = gauge("arm_ready", "Controller and sentinel heard, state fresh", ["arm"])
