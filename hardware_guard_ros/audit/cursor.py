@@ -26,7 +26,7 @@ class Place(BaseModel, frozen=True):
         try:
             with (folder / self.segment).open("rb") as file:
                 return os.pread(file.fileno(), len(seal), max(self.offset - len(seal), 0)) == seal
-        except (FileNotFoundError, NotADirectoryError):
+        except OSError:
             return False
 
 

@@ -106,7 +106,16 @@ class Shipper:
             return False
         folder = old or self._state_dir / "audit"
         self._oldest = self._oldest or time.time()
-        batch = batches.read(folder, self._place_in(folder), None if old else durable, self._most)
+        try:
+            place = self._place_in(folder)
+            batch = batches.read(folder, place, None if old else durable, self._most)
+        except OSError as error:
+            if not old:
+                raise
+            # Bad sectors may be why it was given up, and must not hold up the new chain.
+            log.error("cannot ship the rest of %s until the next start: %s", old, error.strerror)
+            del self._given_up[old]
+            return True
         if batch.end:
             self._oldest = batch.made_at or self._oldest
             try:

@@ -50,7 +50,7 @@ def _broken(state_dir: Path, kept: tuple[int, str] | None) -> Verdict:
 def _only_torn(folder: Path, good: Head) -> bool:
     try:
         ends = [tail(segment) for segment in chain.segments(folder)[-2:]]
-    except BadRecord:
+    except (BadRecord, OSError):
         return False
     if not (ends and ends[-1][1]):
         return False
@@ -98,9 +98,12 @@ def _replace(state_dir: Path, reason: str, verdict: Verdict) -> dict[str, Any]:
 
 def _digest(path: Path) -> str:
     digest = sha256()
-    with path.open("rb") as file:
-        for block in iter(partial(file.read, 1 << 20), b""):
-            digest.update(block)
+    try:
+        with path.open("rb") as file:
+            for block in iter(partial(file.read, 1 << 20), b""):
+                digest.update(block)
+    except OSError as error:  # which may be the very reason for carrying on
+        return f"unreadable: {error.strerror}"
     return digest.hexdigest()
 
 

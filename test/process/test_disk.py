@@ -59,7 +59,8 @@ def nothing_is_lost(cell):
     assert audit.verify(cell.audit).ok
     assert "agent:agent" in [stop["who"] for stop in cell.records("stop")]
     assert {"reason": "the disk"} in [call.get("arguments") for call in cell.records("call")]
-    assert "audit_unavailable" in [call["code"] for call in cell.records("call")]
+    # A request that is itself the first to meet the fault has the refusal as its outcome.
+    assert "audit_unavailable" in [record.get("code") for record in cell.records()]
     assert "stopped" in [outcome["code"] for outcome in cell.records("outcome")]
 
 

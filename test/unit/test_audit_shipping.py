@@ -153,6 +153,18 @@ def test_the_rest_of_a_broken_chain_goes_out_before_the_new_one(tmp_path, remote
     assert sent(remote) == b"".join(old[:2] + old[3:]) + content(tmp_path / "audit")
 
 
+def test_an_old_chain_that_cannot_be_read_does_not_hold_up_the_new_one(tmp_path, remote):
+    written(tmp_path, 2)
+    old = content(tmp_path / "audit")
+    (tmp_path / "audit" / "000000000003.jsonl").mkdir()
+    (evidence,) = carry_on(tmp_path, "a test")["evidence"]
+    ship_all(tmp_path, log := written(tmp_path, 1), remote.url)
+    assert remote.content == content(tmp_path / "audit")
+    (tmp_path / evidence / "000000000003.jsonl").rmdir()
+    ship_all(tmp_path, log, remote.url)
+    assert remote.content == content(tmp_path / "audit") + old
+
+
 def test_a_chain_that_took_anothers_place_is_shipped_from_its_start(tmp_path, remote):
     ship_all(tmp_path, written(tmp_path, 3), remote.url)
     old = content(tmp_path / "audit")
