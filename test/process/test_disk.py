@@ -52,20 +52,30 @@ def no_motion_starts_and_a_stop_lands(cell):
     cell.stop(confirmed=True)
 
 
-def nothing_is_lost(cell):
+def nothing_is_lost(cell, faults=1):
     cell.reset()
     cell.open()
     cell.end(cell.gateway)
     assert audit.verify(cell.audit).ok
-    assert "agent:agent" in [stop["who"] for stop in cell.records("stop")]
-    assert {"reason": "the disk"} in [call.get("arguments") for call in cell.records("call")]
+    records = cell.records()
+    assert [stop["who"] for stop in cell.records("stop")].count("agent:agent") == faults
+    assert [record.get("arguments") for record in records].count({"reason": "the disk"}) == faults
+    assert [outcome["code"] for outcome in cell.records("outcome")].count("stopped") == faults
     # A request that is itself the first to meet the fault has the refusal as its outcome.
-    assert "audit_unavailable" in [record.get("code") for record in cell.records()]
-    assert "stopped" in [outcome["code"] for outcome in cell.records("outcome")]
+    assert [record.get("code") for record in records].count("audit_unavailable") >= faults
 
 
-def test_a_full_disk_starts_no_motion_and_loses_no_record(tmpfs, make_cell):
-    cell = moving(make_cell(state_dir=str(tmpfs)).start_sim().start_gateway())
+def test_a_disk_read_only_at_the_start_and_full_in_mid_motion_loses_no_record(tmpfs, make_cell):
+    cell = make_cell(state_dir=str(tmpfs)).start_sim()
+    subprocess.run(["mount", "-o", "remount,ro", tmpfs], check=True)
+    assert cell.start_gateway().status()["stopped"]
+    cell.reset()
+    assert "Read-only" in problem(cell)
+    subprocess.run(["mount", "-o", "remount,rw", tmpfs], check=True)
+    until(lambda: not problem(cell))
+    moving(cell)
+    assert [record["event"] for record in cell.records()[:2]] == ["start", "stop"]
+
     fill(tmpfs)
     assert "No space" in until(lambda: problem(cell))  # each status fills more of the last page
     no_motion_starts_and_a_stop_lands(cell)
@@ -74,31 +84,20 @@ def test_a_full_disk_starts_no_motion_and_loses_no_record(tmpfs, make_cell):
     nothing_is_lost(cell)
 
 
-@pytest.mark.parametrize("fault", ["read-only", "slow"])
-def test_a_failing_disk_starts_no_motion_and_loses_no_record(make_cell, fault):
+def test_a_read_only_or_slow_disk_starts_no_motion_and_loses_no_record(make_cell):
     cell = make_cell().start_sim()
     command = [sys.executable, "-m", "support.bad_disk", cell.folder, "run", cell.path]
     cell.gateway = cell.spawn(*command)
-    moving(cell.await_gateway())
-    (cell.folder / fault).touch()
-    no_motion_starts_and_a_stop_lands(cell)
-    (cell.folder / fault).unlink()
-    until(lambda: not problem(cell))
-    nothing_is_lost(cell)
-
-
-def test_a_start_on_a_read_only_disk_is_stopped_and_recorded_later(tmpfs, make_cell):
-    cell = make_cell(state_dir=str(tmpfs)).start_sim()
-    subprocess.run(["mount", "-o", "remount,ro", tmpfs], check=True)
-    assert cell.start_gateway().status()["stopped"]
-    cell.reset()
-    with refused("audit_unavailable", "Read-only"):
-        cell.open()
-    subprocess.run(["mount", "-o", "remount,rw", tmpfs], check=True)
-    until(lambda: not problem(cell))
-    cell.open()
-    assert [record["event"] for record in cell.records()[:2]] == ["start", "stop"]
-    assert audit.verify(cell.audit, (2, cell.records()[1]["hash"]), growing=True).ok
+    cell.await_gateway()
+    for fault in ("read-only", "slow"):
+        if cell.status()["stopped"]:
+            cell.reset()
+        moving(cell)
+        (cell.folder / fault).touch()
+        no_motion_starts_and_a_stop_lands(cell)
+        (cell.folder / fault).unlink()
+        until(lambda: not problem(cell))
+    nothing_is_lost(cell, faults=2)
 
 
 def test_a_log_replaced_by_an_older_copy_hides_no_stop_and_loses_no_record(make_cell):
