@@ -50,7 +50,7 @@ lint: $(VENV)/.extra-lint
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.extra-test $(VENV)/.extra-bench
-	PYTHONPATH=test $(BIN)/python -m bench $(ARGS)
+	PYTHONPATH=test:$$PYTHONPATH $(BIN)/python -m bench $(ARGS)
 
 docs: install
 	$(BIN)/python docs/generate.py

@@ -17,7 +17,7 @@ from control_msgs.action import FollowJointTrajectory, GripperCommand
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.executors import ExternalShutdownException
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.node import Node
 from rclpy.task import Future
@@ -110,6 +110,14 @@ def relay(config: Config) -> None:
     rclpy.spin(node)
 
 
+def http_gateway(_: Config, path: str) -> None:
+    """At its best: its own executors hear nothing, or are several times slower, on these wheels."""
+    from ros2_http_gateway import cli, runtime
+
+    runtime.make_executor = lambda _, context: (SingleThreadedExecutor(context=context), "single")
+    cli.main([path])
+
+
 def flood(config: Config, token_file: str) -> None:
     """Eight clients, each asking for two-arm dry runs as fast as they are answered."""
     headers = {"Authorization": f"Bearer {Path(token_file).read_text()}"}
@@ -132,6 +140,8 @@ def flood(config: Config, token_file: str) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    role = {each.__name__: each for each in (states, controller, relay, flood)}[sys.argv[1]]
+    role = {each.__name__: each for each in (states, controller, relay, http_gateway, flood)}[
+        sys.argv[1]
+    ]
     with suppress(ExternalShutdownException, rcl.RCLError):  # how rclpy takes a SIGTERM
         role(configs.load(Path(sys.argv[2])), *sys.argv[3:])

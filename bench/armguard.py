@@ -1,7 +1,6 @@
 """The nearest peer, armguard-mcp, on its own fake arm, over its own HTTP transport."""
 
 import json
-import socket
 import sys
 from importlib.resources import files as package_files
 from typing import Any
@@ -10,7 +9,6 @@ from bench.rig import Http, Rig
 from hardware_guard_ros.config import read_yaml
 from support import files
 from support.cell import free_port
-from support.probe import until
 
 VERSION = "2026-07-28"
 META = {
@@ -61,10 +59,5 @@ def start(cell: Rig) -> Mcp | None:
     cell.spawn(
         sys.executable, "-m", "armguard_mcp", "--policy", str(path), *options, *log
     ).expected = None
-
-    def listens() -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    until(listens)
+    cell.await_port(port)
     return Mcp(port)

@@ -1,18 +1,23 @@
 """Start-up, idle cost, reads, approvals, the command line and the audit."""
 
+import json
 import os
 import time
 from collections import defaultdict
+from functools import partial
 
 import psutil
 
+from bench import http_gateway
+from bench.http_gateway import Peer
 from bench.rig import Rig, Samples, rig, timed
 from hardware_guard_ros import audit
 from hardware_guard_ros.audit.chain import Head, seal
-from hardware_guard_ros.client import Guard
+from hardware_guard_ros.motion.moves import POINT_S
 from support import files
 from support.cell import LIVE
 
+IDLE_S = 3
 TARGETS = {"left": {"left_joint1": 0.4}, "right": {"right_joint1": -0.4}}
 
 
@@ -24,53 +29,72 @@ def measure(rounds: int) -> Samples:
             if turn:
                 cell.end(cell.gateway)
             samples["start until every arm is ready (s)"].append(timed(cell.start_gateway) / 1000)
-        samples |= _idle(cell, "no session")
-        samples |= _idle(cell.open(), "in a session")
-        agent, operator = cell.client(), cell.client(cell.operator.token)
+        peer = http_gateway.start(cell)
+        time.sleep(3.5)
+        samples |= _idle(cell, peer, "no session")
+        samples |= _idle(cell.open(), peer, "in a session")
+        agent = cell.client()
         for _ in range(rounds * 5):
-            samples["read_state: REST (ms)"].append(timed(agent.post, "/v1/tools/read_state", b""))
-        guard = Guard(cell.agent.url, cell.agent.token)
-        for _ in range(rounds):
-            samples["read_state: Python client (ms)"].append(timed(guard.state))
-            samples["move_joints dry run: Python client (ms)"].append(
-                timed(guard.plan.move_joints, TARGETS)
-            )
-        with (cell.folder / "synced").open("ab", buffering=0) as file:
-            for _ in range(rounds):
-                request = cell.agent.tool("move_joints", targets=TARGETS, **LIVE)
-                body = {"digest": cell.operator.waiting()[0]["digest"]}
-                path = f"/v1/operator/requests/{request['request_id']}/approve"
-                time.sleep(0.01)
-                samples["approval → goals (ms)"].append(
-                    cell.until_controller_gets("goal", lambda p=path, b=body: operator.post(p, b))
-                )
-                cell.wait(request)
-                file.write(b"x" * 800)
-                samples["one disk sync (ms)"].append(timed(os.fdatasync, file.fileno()))
-                time.sleep(0.01)
-        for _ in range(10):
-            samples["`hardware-guard call read_state` (ms)"].append(
-                timed(cell.cli, "call", "read_state")
-            )
-            samples["`hardware-guard stop` (ms)"].append(
-                timed(cell.cli, "stop", "--url", cell.agent.url)
-            )
+            samples["read: REST (ms)"].append(timed(agent.post, "/v1/tools/read_state", b""))
+            samples["read: ros2-http-gateway (ms)"] += [timed(peer.read)] if peer else []
+        samples |= _approvals(cell, peer, rounds)
+        for _ in range(20):
+            samples["`hardware-guard stop` (ms)"].append(timed(cell.cli, "stop"))
         samples |= _verify(cell)
     return samples
 
 
-def _idle(cell: Rig, when: str) -> Samples:
-    processes = [psutil.Process(cell.gateway.pid), *cell.sentinels()]
-    shares = []
-    for _ in range(4):
-        for process in processes:
-            process.cpu_percent()
-        time.sleep(3)
-        shares.append(sum(process.cpu_percent() for process in processes))
-    return {
-        f"idle CPU, {when} (% of a core)": shares,
-        "memory (MiB)": [sum(process.memory_info().rss for process in processes) / 2**20],
+def _approvals(cell: Rig, peer: Peer | None, rounds: int) -> Samples:
+    """The peer is given a trajectory of as many points as the guard's."""
+    samples: Samples = defaultdict(list)
+    operator = cell.client(cell.operator.token)
+    with (cell.folder / "synced").open("ab", buffering=0) as file:
+        for _ in range(rounds):
+            request = cell.agent.tool("move_joints", targets=TARGETS, **LIVE)
+            body = {"digest": cell.operator.waiting()[0]["digest"]}
+            path = f"/v1/operator/requests/{request['request_id']}/approve"
+            time.sleep(0.01)
+            spent_ms = cell.until_controller_gets("goal", partial(operator.post, path, body))
+            samples["goals: from an approval (ms)"].append(spent_ms)
+            cell.wait(request)
+            file.write(b"x" * 800)
+            samples["one disk sync (ms)"].append(timed(os.fdatasync, file.fileno()))
+            time.sleep(0.01)
+            samples["goals: ros2-http-gateway (ms)"] += []
+            if peer:
+                count = round(request["plan"]["duration_s"] / POINT_S)
+                goals = {
+                    name: _goal(list(arm.joints), count) for name, arm in cell.config.arms.items()
+                }
+                spent_ms = cell.until_controller_gets("goal", partial(peer.goals, goals))
+                samples["goals: ros2-http-gateway (ms)"].append(spent_ms)
+                peer.answers()
+    return samples
+
+
+def _goal(names: list[str], count: int) -> bytes:
+    values = dict.fromkeys(("positions", "velocities", "accelerations"), [0.123456789] * len(names))
+    points = [{**values, "time_from_start": {"sec": i + 1}} for i in range(count)]
+    return json.dumps({"trajectory": {"joint_names": names, "points": points}}).encode()
+
+
+def _idle(cell: Rig, peer: Peer | None, when: str) -> Samples:
+    guard = [psutil.Process(cell.gateway.pid), *cell.sentinels()]
+    groups = {
+        "guard": guard,
+        "ros2-http-gateway": [psutil.Process(peer.process.pid)] if peer else [],
     }
+    samples: Samples = {f"idle CPU, {when}: {name} (% of a core)": [] for name in groups}
+    for _ in range(4):
+        before = list(map(_cpu_s, groups.values()))
+        time.sleep(IDLE_S)
+        for shares, group, was in zip(samples.values(), groups.values(), before, strict=True):
+            shares += [(_cpu_s(group) - was) / IDLE_S * 100] if group else []
+    return {**samples, "memory (MiB)": [sum(each.memory_info().rss for each in guard) / 2**20]}
+
+
+def _cpu_s(processes: list[psutil.Process]) -> float:
+    return sum(each.cpu_times().user + each.cpu_times().system for each in processes)
 
 
 def _verify(cell: Rig, count: int = 300_000) -> Samples:

@@ -13,6 +13,7 @@ from typing import Any
 
 from support import files
 from support.cell import Cell
+from support.probe import until
 
 UNLIMITED = {"calls_per_minute": 10**8, "motions_per_minute": 10**6, "session_s": 1800}
 Samples = dict[str, list[float]]
@@ -24,11 +25,19 @@ class Http:
     def __init__(self, port: int, headers: dict[str, str]) -> None:
         self._connection = http.client.HTTPConnection("127.0.0.1", port)
         self.headers = {"Content-Type": "application/json", **headers}
+        self.waiting = False
 
-    def post(self, path: str, body: object) -> Any:
+    def post(self, path: str, body: object) -> bytes:
+        self.send("POST", path, body)
+        return self.answer()
+
+    def send(self, method: str, path: str, body: object = b"") -> None:
         sent = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self._connection.request("POST", path, sent, self.headers)
-        self.response = self._connection.getresponse()
+        self._connection.request(method, path, sent, self.headers)
+        self.waiting = True
+
+    def answer(self) -> bytes:
+        self.response, self.waiting = self._connection.getresponse(), False
         return self.response.read()
 
 
@@ -46,14 +55,21 @@ class Rig(Cell):
             sys.executable, "-m", "bench.actors", role, self.path, *map(str, arguments)
         )
 
+    def await_port(self, port: int) -> None:
+        def listens() -> bool:
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        until(listens, 30)
+
     def client(self, token: str | None = None) -> Http:
         return Http(self.config.http.port, {"Authorization": f"Bearer {token or self.agent.token}"})
 
-    def until_controller_gets(self, what: str, act: Callable[[], object]) -> float:
+    def until_controller_gets(self, what: str, act: Callable[[], object], arms: int = 2) -> float:
         """Milliseconds from the act until the last arm's server has it."""
         began = time.monotonic()
         act()
-        stamps = [self._reports.recv(100).decode().split() for _ in self.config.arms]
+        stamps = [self._reports.recv(100).decode().split() for _ in range(arms)]
         assert [each[0] for each in stamps] == [what] * len(stamps), stamps
         return (float(stamps[-1][1]) - began) * 1000
 

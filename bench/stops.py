@@ -1,49 +1,97 @@
-"""From a stop to the cancel at the controller, in turns with a bare relay."""
+"""From a stop to the cancels at the controller, in turns with a bare relay and a peer."""
 
 import random
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import nullcontext
+from typing import Any
 
 from control_msgs.action import FollowJointTrajectory
 from std_msgs.msg import Bool
 
+from bench import http_gateway
 from bench.armguard import Mcp
-from bench.rig import Samples, rig
+from bench.rig import Rig, Samples, rig
+from support import browser as browsers
 from support import files
 from support.probe import answered, until
 
+# When the browser got the key, on the wall clock, so that Playwright's way in is not counted.
+NOTE_KEYS = """() => addEventListener("keydown", (event) => {
+  window.pressedAt = (performance.timeOrigin + event.timeStamp) / 1000;
+}, {capture: true})"""
+PEER, PEER_ONE = "ros2-http-gateway", "ros2-http-gateway, one arm"
+
+
+class Stops:
+    def __init__(self, cell: Rig) -> None:
+        cell.actor("relay")
+        self.cell, self.peer = cell.start_gateway(), http_gateway.start(cell)
+        probe = cell.probe.deaf()
+        self.estop, self.relay = probe.button(), probe.button(topic="/relay_stop", listeners=1)
+        self.arms = [probe.action(arm.action) for arm in cell.config.arms.values()]
+        self.page: Any = None
+        time.sleep(3.5)  # for the relay, the peer and the controller to find each other
+
+    def run(self, ways: dict[str, Callable[[], object]], rounds: int, beside: str = "") -> Samples:
+        samples: Samples = defaultdict(list)
+        names = [*ways, PEER, PEER_ONE]
+        for load, context in (("", nullcontext()), (", flooded", self.cell.flooded())):
+            with context:
+                for way in (way for _ in range(rounds) for way in random.sample(names, len(names))):
+                    samples[f"stop: {way}{beside}{load} (ms)"] += (
+                        self.ours(way, ways[way]) if way in ways else self.theirs(way == PEER)
+                    )
+        return samples
+
+    def ours(self, way: str, act: Callable[[], object]) -> list[float]:
+        goals = [arm.send_goal_async(FollowJointTrajectory.Goal()) for arm in self.arms]
+        assert all(answered(goal).accepted for goal in goals)
+        self.pause()
+        began = time.time()
+        spent_ms = self.cell.until_controller_gets("cancel", act)
+        if way == "console":
+            spent_ms -= (self.page.evaluate("window.pressedAt") - began) * 1000
+        if way != "relay":
+            self.estop.publish(Bool(data=False))
+            until(lambda: not self.cell.stop(confirmed=True)["reset_blockers"])
+            self.cell.reset()
+            time.sleep(0.01)
+        return [spent_ms]
+
+    def theirs(self, both: bool) -> list[float]:
+        if not (peer := self.peer):
+            return []
+        arms = list(self.cell.config.arms)[: 2 if both else 1]
+        peer.goals({arm: {} for arm in arms})
+        ids = {arm: answer["goal_id"] for arm, answer in peer.answers().items()}
+        self.pause()
+        spent_ms = self.cell.until_controller_gets("cancel", lambda: peer.cancel(ids), len(arms))
+        peer.answers()
+        return [spent_ms]
+
+    def pause(self) -> None:
+        """With a console, until it has drawn the last reset."""
+        time.sleep(random.uniform(0.005, 0.02) + (0.1 if self.page else 0))
+
 
 def measure(rounds: int) -> Samples:
-    samples: Samples = defaultdict(list)
     with rig(files.shipped()) as cell:
-        cell.actor("relay")
-        cell.start_gateway()
-        probe, http = cell.probe.deaf(), cell.client()
-        estop, relay = probe.button(), probe.button(topic="/relay_stop", listeners=1)
-        arms = [probe.action(arm.action) for arm in cell.config.arms.values()]
+        stops, http = Stops(cell), cell.client()
         mcp = Mcp(cell.config.http.port, http.headers)
-        ways = {
-            "bare relay: topic → cancel": lambda: relay.publish(Bool(data=True)),
-            "stop: topic → cancel": lambda: estop.publish(Bool(data=True)),
-            "stop: REST → cancel": lambda: http.post("/v1/stop", b""),
-            "stop: MCP → cancel": lambda: mcp.call("trigger_emergency_stop", {}),
+        relay = {"relay": lambda: stops.relay.publish(Bool(data=True))}
+        own = {
+            "topic": lambda: stops.estop.publish(Bool(data=True)),
+            "REST": lambda: http.post("/v1/stop", b""),
+            "MCP": lambda: mcp.call("trigger_emergency_stop", {}),
         }
-        time.sleep(3.5)  # for the relay and the controller to find each other
-        for load, context in (("", nullcontext()), (", flooded", cell.flooded())):
-            with context:
-                for way in (
-                    way for _ in range(rounds) for way in random.sample(list(ways), len(ways))
-                ):
-                    goals = [arm.send_goal_async(FollowJointTrajectory.Goal()) for arm in arms]
-                    assert all(answered(goal).accepted for goal in goals)
-                    time.sleep(random.uniform(0.005, 0.02))
-                    samples[f"{way}{load} (ms)"].append(
-                        cell.until_controller_gets("cancel", ways[way])
-                    )
-                    if "relay" not in way:
-                        estop.publish(Bool(data=False))
-                        until(lambda: not cell.stop(confirmed=True)["reset_blockers"])
-                        cell.reset()
-                        time.sleep(0.01)
+        samples = stops.run(relay | own, rounds)
+        if browsers.chromium():
+            with browsers.launched() as browser:
+                context = browser.new_context(**browsers.SIZES["desktop"])
+                stops.page = page = browsers.sign_in(browsers.visit(context, cell.agent.url))
+                page.evaluate(NOTE_KEYS)
+                console = {"console": lambda: page.keyboard.press("Escape")}
+                samples |= stops.run(relay | console, rounds // 3, ", beside Chromium")
     return samples
