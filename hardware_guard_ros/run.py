@@ -15,9 +15,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import uvicorn
 import uvloop
 
+from hardware_guard_ros.audit.redact import scrub
 from hardware_guard_ros.config import Config, Http
 from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.gateway.core import Gateway
@@ -39,15 +39,10 @@ SWITCH_S = 0.0002  # how long the planner's thread may keep the event loop waiti
 log = logging.getLogger(__name__)
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals are the gateway's: it must halt the arms before HTTP winds down."""
-        yield
-
-
 def run(config: Config, config_path: Path | None, ros_args: Sequence[str]) -> None:
     """`config_path` is for the sentinel that it starts. Without one it starts none."""
+    for handler in logging.root.handlers:
+        handler.addFilter(_scrubbed)
     for spec in config.stop_inputs:
         reader(spec)  # the sentinel has no terminal to complain on
     with ExitStack() as stack:
@@ -78,7 +73,9 @@ async def _serve(
     keeper = Keeper(gateway.sentinels.post, config_path, node.get_name(), ros_args)
     if config_path:
         keeper.keep([], False, time.monotonic())  # it starts up while the web stack is imported
-    server = _http_server(gateway, config.http)
+    from hardware_guard_ros.web.server import Server
+
+    server = Server(gateway, listener)
     # A full collection over every imported module would pause a stop for tens of milliseconds.
     gc.freeze()
     gc.set_threshold(GC_OBJECTS)
@@ -88,7 +85,7 @@ async def _serve(
     if not await gateway.until(lambda: gateway.sentinels.beats or ending.is_set(), SENTINEL_S):
         log.error("no sentinel is heard; `hardware-guard sentinel CONFIG` shows why")
     await gateway.until(lambda: gateway.devices.tried or ending.is_set(), SENTINEL_S)
-    serving = asyncio.create_task(server.serve([listener]))
+    serving = asyncio.create_task(server.serve())
     serving.add_done_callback(lambda _: ending.set())
     log.info("serving %s with live mode %s", config.http.url, "ON" if config.allow_live else "off")
     if config.allow_live and not gateway.credentials.has_operators:
@@ -130,29 +127,11 @@ async def _dismiss(gateway: Gateway, keeper: Keeper) -> None:
         await asyncio.sleep(0.04)
 
 
-def _http_server(gateway: Gateway, http: Http) -> uvicorn.Server:
-    from hardware_guard_ros.web import app
-
-    settings = uvicorn.Config(
-        app.create(gateway),
-        http="httptools",
-        ws="none",
-        lifespan="on",
-        log_config=None,
-        log_level="error",
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,  # a header must not make a caller look local
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=1,
-        ssl_certfile=http.tls.cert if http.tls else None,
-        ssl_keyfile=http.tls.key if http.tls else None,
-    )
-    try:
-        settings.load()
-    except OSError as error:
-        raise SetupError(f"http.tls: cannot use the certificate and key: {error}") from error
-    return _Server(settings)
+def _scrubbed(record: logging.LogRecord) -> bool:
+    """A library may quote a request in its message or its traceback."""
+    record.msg, record.args = scrub(logging.Formatter().format(record)), None
+    record.exc_info = record.exc_text = None
+    return True
 
 
 def _listen(http: Http) -> socket.socket:

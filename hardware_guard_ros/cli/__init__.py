@@ -1,12 +1,11 @@
 """The `hardware-guard` command. Commands import what they need late, so that `stop` starts fast."""
 
-import logging
 import sys
 from typing import Annotated
 
 import typer
 
-from hardware_guard_ros.cli import agents, nodes, onboarding, people, records, remote
+from hardware_guard_ros.cli import agents, log, nodes, onboarding, people, records, remote
 from hardware_guard_ros.errors import GuardError, printable
 
 app = typer.Typer(
@@ -33,8 +32,7 @@ def _options(show_version: Annotated[bool, typer.Option("--version")] = False) -
 
 
 def main() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("hardware_guard_ros").setLevel(logging.INFO)
+    log.start()
     # ROS's own arguments come last, and are not Typer's to parse.
     split = sys.argv.index("--ros-args") if "--ros-args" in sys.argv else len(sys.argv)
     try:

@@ -6,7 +6,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from hardware_guard_ros.config.base import File, Name, Positive, RosName, Section, Xyz, distinct
+from hardware_guard_ros.config.base import (
+    File,
+    Name,
+    Positive,
+    RosName,
+    Section,
+    Size,
+    Xyz,
+    distinct,
+)
 from hardware_guard_ros.config.tools import Source
 from hardware_guard_ros.errors import choices, quoted
 
@@ -54,7 +63,7 @@ class Http(Section):
 
 class Box(Section):
     center: Xyz
-    size: Annotated[list[Positive], Field(min_length=3, max_length=3)]
+    size: Size
     rpy: Xyz = Field([0, 0, 0], description="Its turn, as in a URDF.")
 
 

@@ -1,6 +1,5 @@
 """The one path of a tool call, whatever carried it: access, rate, arguments, handler, record."""
 
-import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
@@ -35,16 +34,12 @@ class Calls:
         self._gateway, self._views = gateway, views
         self._planning = Planning(gateway)
         self._handlers = Handlers(gateway, views, self._planning)
-        self._bulky = asyncio.Lock()
         self._rate = RateLimit(gateway.config.limits.calls_per_minute)
         self._recorded_stops = RateLimit(RECORDED_STOP_CALLS_PER_MINUTE)
 
-    def identify(self, token: str | None, at_most: str | None = None) -> Caller:
-        """A client may ask to be held to less than its token's access."""
-        if caller := token and self._gateway.credentials.identify(token, time.monotonic()):
-            return permits.lowered(caller, at_most) if at_most else caller
+    def unauthorized(self, token: str | None) -> Refusal:
         self._gateway.audit.count("unauthenticated call", "anyone")
-        raise Refusal(
+        return Refusal(
             "unauthorized",
             f"The token is {'not valid' if token else 'missing'}. Send Authorization: Bearer "
             "TOKEN, with a token from `hardware-guard agent add` or from an operator's sign-in.",
@@ -80,8 +75,7 @@ class Calls:
         """Reading a large body holds the interpreter, so the loop gets a whole turn after each."""
         if size <= MAX_BODY_BYTES:
             return work()
-        async with self._bulky:
-            return await self._planning.aside(work)
+        return await self._planning.aside(work)
 
     async def call(self, caller: Caller, name: str, read: Reader) -> results.Result:
         if name == STOP_TOOL:

@@ -14,6 +14,7 @@ from hardware_guard_ros.gateway import describing
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.ledger import Entry
 from hardware_guard_ros.gateway.planning import Planning
+from hardware_guard_ros.gateway.quota import Quota
 from hardware_guard_ros.gateway.views import Views
 from hardware_guard_ros.rules import events, permits
 from hardware_guard_ros.rules.effects import Changed
@@ -22,6 +23,8 @@ from hardware_guard_ros.rules.running import HALT_S
 from hardware_guard_ros.tools import arguments as takes
 from hardware_guard_ros.tools import results
 from hardware_guard_ros.tools.parsing import Arguments
+
+AT_ONCE_EACH, AT_ONCE = 128, 192
 
 
 @dataclass
@@ -45,12 +48,16 @@ class Handlers:
         self._planning = planning
         # One at a time, so that each plan is checked against all the requests before it.
         self._asking = asyncio.Lock()
+        # A call outlives a client that hangs up, so the bound on connections does not cover these.
+        self._waits = Quota("waiting calls", AT_ONCE_EACH, AT_ONCE)
+        self._work = Quota("calls under way", AT_ONCE_EACH, AT_ONCE)
 
     async def handle(self, call: Call) -> results.Result:
-        gateway, given = self._gateway, call.arguments
+        gateway, given, who = self._gateway, call.arguments, call.caller.who
         match call.tool, given:
             case _, takes.Custom() if not given.apply:
-                return await gateway.devices.answer(call.tool, given.values)
+                with self._work.taken(who):
+                    return await gateway.devices.answer(call.tool, given.values)
             case "hardware_guard_status", _:
                 return self._views.status()
             case "list_devices", _:
@@ -64,12 +71,16 @@ class Handlers:
                 return await self._wait(call, given.request_id, given.timeout_s)
             case "cancel", takes.OneRequest():
                 gateway.dispatch(events.Cancel(call.caller, given.request_id))
-                return await self._wait(call, given.request_id, HALT_S + 1)
+                # A cancel is never refused: with no room to wait, it answers at once.
+                timeout_s = HALT_S + 1 if self._waits.has_room(who) else 0
+                return await self._wait(call, given.request_id, timeout_s)
             case _, takes.Moving() if not given.apply:
-                return await self._dry_run(call, given)
+                with self._work.taken(who):
+                    return await self._dry_run(call, given)
             case _, takes.Asking():
-                async with self._asking:
-                    entry = await self._ask(call, given)
+                with self._work.taken(who):
+                    async with self._asking:
+                        entry = await self._ask(call, given)
                 call.request_id, call.arms = entry.request.id, entry.request.arms
                 return self._views.request(entry)
         raise Refusal("unknown_tool", f"Tool {call.tool} has no handler.")
@@ -84,7 +95,9 @@ class Handlers:
     async def _wait(self, call: Call, request_id: str, timeout_s: float) -> results.Result:
         entry = self._gateway.ledger.find(request_id)
         call.request_id, call.arms = request_id, entry.request.arms
-        await self._gateway.until(lambda: entry.request.phase == "ended", timeout_s)
+        if timeout_s and entry.request.phase != "ended":
+            with self._waits.taken(call.caller.who):
+                await self._gateway.until(lambda: entry.request.phase == "ended", timeout_s)
         return self._views.request(entry)
 
     async def _dry_run(self, call: Call, given: takes.Moving) -> results.Result:

@@ -100,9 +100,9 @@ class FollowTrajectory(Moving, steps.Trajectories):
 
 
 class RunSequence(Moving):
-    steps: Annotated[list[Called], Field(min_length=1, max_length=MAX_STEPS), A_LIST] = Field(
-        description="In order. Each starts where the one before ends."
-    )
+    steps: Annotated[
+        list[Called], Field(min_length=1, max_length=MAX_STEPS, fail_fast=True), A_LIST
+    ] = Field(description="In order. Each starts where the one before ends.")
 
     def asks(self) -> list[Ask]:
         return [each.ask() for each in self.steps]

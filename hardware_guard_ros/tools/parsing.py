@@ -11,14 +11,19 @@ from hardware_guard_ros.errors import Refusal, choices, quoted
 MAX_BODY_BYTES = 64 << 10
 MAX_TRAJECTORY_BYTES = 9 << 20
 MAX_VALUES = 1_000_000
+MAX_KEYS = 100
 MAX_PROBLEMS = 5
+
+
+def _few_values(text: bytes) -> None:
+    """The parser holds the interpreter for as long as it runs, and with it the heartbeat."""
+    if len(text) > MAX_VALUES and sum(map(text.count, b",[{")) > MAX_VALUES:
+        raise Refusal("too_large", f"The body is over the limit of {MAX_VALUES} values.")
 
 
 def read_json(body: bytes) -> Any:
     """NaN is let through so that the error can name its argument. A repeated key is not."""
-    # The parser holds the interpreter for as long as it runs, and with it the heartbeat.
-    if body.count(b",") + body.count(b"[") > MAX_VALUES:
-        raise Refusal("too_large", f"The body is over the limit of {MAX_VALUES} values.")
+    _few_values(body)
     try:
         return jiter.from_json(body or b"{}", allow_inf_nan=True, catch_duplicate_keys=True)
     except ValueError as error:
@@ -28,7 +33,8 @@ def read_json(body: bytes) -> Any:
 def unwrapped(value: object, kinds: tuple[type, ...]) -> object:
     if isinstance(value, str):
         try:
-            inner = jiter.from_json(value.encode(), catch_duplicate_keys=True)
+            _few_values(text := value.encode())
+            inner = jiter.from_json(text, catch_duplicate_keys=True)
         except ValueError as error:
             if "duplicate key" in str(error):
                 raise
@@ -37,8 +43,15 @@ def unwrapped(value: object, kinds: tuple[type, ...]) -> object:
     return value
 
 
+def few_keys(value: object) -> object:
+    """pydantic counts a map's keys only after it has made an error of each."""
+    if isinstance(value, dict) and len(value) > MAX_KEYS:
+        raise ValueError(f"a map may have at most {MAX_KEYS} keys")
+    return value
+
+
 def holding(*kinds: type) -> BeforeValidator:
-    return BeforeValidator(lambda value: unwrapped(value, kinds))
+    return BeforeValidator(lambda value: few_keys(unwrapped(value, kinds)))
 
 
 A_NUMBER, A_LIST, A_MAP = holding(int, float), holding(list), holding(dict)
@@ -73,5 +86,5 @@ def parse(kind: type[Parsed], given: object) -> Parsed:
     try:
         return kind.model_validate(given)
     except ValidationError as error:
-        found = [line[:400] for line in problems(error)[:MAX_PROBLEMS]]
+        found = [line[:400] for line in problems(error, MAX_PROBLEMS)]
         raise Refusal("invalid_arguments", "; ".join(found)) from error

@@ -161,7 +161,7 @@ class Called(Arguments):
             speed = _Pace.model_validate({"speed": given.pop("speed", 1)}).speed
             self._ask = replace(_STEPS[self.tool].model_validate(given).ask(), speed=speed)
         except ValidationError as error:
-            raise ValueError(f"{self.tool}: {'; '.join(problems(error)[:3])}") from error
+            raise ValueError(f"{self.tool}: {'; '.join(problems(error, 3))}") from error
         return self
 
     def ask(self) -> asks.Ask:

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, with_c
 from typing_extensions import NotRequired, TypedDict
 
 from hardware_guard_ros.motion.asks import Points
-from hardware_guard_ros.tools.parsing import A_LIST, Arguments, Names
+from hardware_guard_ros.tools.parsing import A_LIST, Arguments, Names, few_keys
 
 MAX_POINTS = 20_000
 Row = Annotated[list[float], Field(max_length=100, fail_fast=True)]
@@ -38,7 +38,9 @@ class JointTrajectory(Arguments):
     header: dict[str, Any] = Field({}, description="Its stamp must be zero.")
     joint_names: Names
     points: Annotated[
-        list[Point], Field(min_length=1, max_length=MAX_POINTS, fail_fast=True), A_LIST
+        list[Annotated[Point, BeforeValidator(few_keys)]],
+        Field(min_length=1, max_length=MAX_POINTS, fail_fast=True),
+        A_LIST,
     ]
 
     @field_validator("header")

@@ -1,6 +1,6 @@
 """The routes. Each one only carries a call to the gateway and its answer back."""
 
-import time
+from contextlib import ExitStack
 from functools import partial
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -11,13 +11,15 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from hardware_guard_ros.config import is_loopback
 from hardware_guard_ros.errors import Refusal
 from hardware_guard_ros.gateway.calls import Calls
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.views import Views
 from hardware_guard_ros.tools.results import RequestView
 from hardware_guard_ros.web import console, openapi
+from hardware_guard_ros.web.crowd import Crowd
+from hardware_guard_ros.web.intake import Intake
+from hardware_guard_ros.web.lanes import Lanes
 from hardware_guard_ros.web.mcp import McpEndpoint
 from hardware_guard_ros.web.operator import OperatorRoutes
 from hardware_guard_ros.web.origin import SameOrigin
@@ -25,30 +27,34 @@ from hardware_guard_ros.web.wire import (
     answer,
     bearer,
     caller_of,
+    identified,
+    may_stop_unnamed,
     problem,
-    read_arguments,
 )
 
 
 class Routes:
     def __init__(self, gateway: Gateway, views: Views, calls: Calls) -> None:
         self._gateway, self._views, self._calls = gateway, views, calls
-        self.mcp = McpEndpoint(self._calls)
+        self._intake = Intake(calls)
+        self.mcp = McpEndpoint(calls, self._intake)
+        # The first takes long enough to miss a heartbeat, and anyone may ask for it.
+        openapi.document(calls.tools.values())
 
     async def call(self, request: Request) -> Response:
         caller, name = caller_of(request, self._calls), request.path_params["name"]
-        result = await self._calls.call(caller, name, partial(read_arguments, request, self._calls))
+        with ExitStack() as held:
+            read = partial(self._intake.arguments, request, held)
+            result = await self._calls.call(caller, name, read)
         asked = isinstance(result, RequestView) and name not in ("wait_for_result", "cancel")
         return answer(result, 202 if asked else 200)
 
     async def stop(self, request: Request) -> Response:
-        token = bearer(request)
-        if request.client and is_loopback(request.client.host):
-            caller = token and self._gateway.credentials.identify(token, time.monotonic())
-            who = caller.who if caller else "someone on this machine"
-        else:
-            who = self._calls.identify(token).who
-        return answer(await self._calls.stop(who, partial(read_arguments, request, self._calls)))
+        unnamed = request.scope["state"]["caller"] is None and may_stop_unnamed(request)
+        who = "someone on this machine" if unnamed else identified(request, self._calls).who
+        with ExitStack() as held:
+            read = partial(self._intake.arguments, request, held)
+            return answer(await self._calls.stop(who, read))
 
     async def tools(self, request: Request) -> Response:
         caller = caller_of(request, self._calls) if bearer(request) else None
@@ -76,7 +82,7 @@ class Routes:
         )
 
 
-def create(gateway: Gateway) -> Starlette:
+def create(gateway: Gateway, crowd: Crowd) -> Starlette:
     views = Views(gateway)
     calls = Calls(gateway, views)
     routes, operator = Routes(gateway, views, calls), OperatorRoutes(gateway, views, calls)
@@ -92,7 +98,10 @@ def create(gateway: Gateway) -> Starlette:
             Route("/healthz", routes.health),
             Route("/metrics", routes.metrics),
         ],
-        middleware=[Middleware(SameOrigin, gateway.config.http)],
+        middleware=[
+            Middleware(Lanes, gateway.credentials, crowd),
+            Middleware(SameOrigin, gateway.config.http),
+        ],
         lifespan=lambda _: routes.mcp.running(),
         exception_handlers={Refusal: _refused, HTTPException: _no_route},
     )

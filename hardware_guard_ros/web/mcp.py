@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractAsyncContextManager, ExitStack, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -16,7 +16,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
-from hardware_guard_ros.errors import Refusal
+from hardware_guard_ros.errors import Code, Refusal
 from hardware_guard_ros.gateway.calls import Calls
 from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.facts import Caller
@@ -24,7 +24,8 @@ from hardware_guard_ros.tools import results
 from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, MAX_TRAJECTORY_BYTES, read_json
 from hardware_guard_ros.tools.schemas import outline
 from hardware_guard_ros.tools.table import SERVER_NAME, STOP_TOOL, Tool
-from hardware_guard_ros.web.wire import caller_of, read_body, within
+from hardware_guard_ros.web.intake import Intake, within
+from hardware_guard_ros.web.wire import caller_of
 
 INSTRUCTIONS = (
     "These tools move real robot arms with people nearby. Units: radians, metres, seconds. "
@@ -41,6 +42,18 @@ _ONLY_LIVE = ("apply", "confirmed", "idempotency_key", "reason")
 class _Exchange:
     caller: Caller
     call: Callable[[], Awaitable[results.Result]] | None = None
+    task: "asyncio.Future[results.Result] | None" = None
+    lasts: bool = False
+    given: Any = field(default_factory=dict)
+    held: ExitStack = field(default_factory=ExitStack)
+
+    def end(self) -> None:
+        """An idle connection keeps its last scope, which must not keep megabytes of arguments."""
+        if self.task and not self.task.done():
+            self.task.add_done_callback(lambda _: self.end())
+        else:
+            self.call = self.task = self.given = None
+            self.held.close()
 
 
 class McpEndpoint:
@@ -48,8 +61,8 @@ class McpEndpoint:
     megabytes on the loop, and refuse a stop whose arguments are no object.
     """
 
-    def __init__(self, calls: Calls) -> None:
-        self._calls = calls
+    def __init__(self, calls: Calls, intake: Intake) -> None:
+        self._calls, self._intake = calls, intake
         self._running: set[asyncio.Future[results.Result]] = set()
         server: Server[Any] = Server(
             SERVER_NAME,
@@ -61,6 +74,8 @@ class McpEndpoint:
         )
         server.middleware.clear()  # OpenTelemetry
         self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        for tool in calls.tools.values():  # the first listing takes long enough to miss a heartbeat
+            _listed(tool, True)
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._manager.run()
@@ -68,57 +83,74 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         exchange = scope["exchange"] = _Exchange(caller_of(request, self._calls))
-        body = await self._take_arguments(request, exchange) if request.method == "POST" else b""
-        waiting: list[Message] = [{"type": "http.request", "body": body}]
+        waiting: list[Message] = []
+        answered = asyncio.Event()
 
         async def replay() -> Message:
-            return waiting.pop() if waiting else await receive()
+            if waiting:
+                return waiting.pop()
+            if exchange.lasts:  # told of a hang-up, the SDK might never make the call
+                await answered.wait()
+            return await receive()
 
-        scope["headers"] = [each for each in scope["headers"] if each[0] != b"content-length"]
-        await self._manager.handle_request(scope, replay, send)
+        async def reply(message: Message) -> None:
+            exchange.end()  # first, since a client that does not read holds up the sending
+            await send(message)
+            if message["type"] == "http.response.body" and not message.get("more_body"):
+                answered.set()
+
+        try:
+            posted = request.method == "POST"
+            body = await self._take_arguments(request, exchange) if posted else b""
+            waiting.append({"type": "http.request", "body": body})
+            scope["headers"] = [each for each in scope["headers"] if each[0] != b"content-length"]
+            await self._manager.handle_request(scope, replay, reply)
+        finally:
+            exchange.end()
 
     async def _take_arguments(self, request: Request, exchange: _Exchange) -> bytes:
         """Returns the message without them."""
         caller, calls = exchange.caller, self._calls
-        given: Any = {}
-        unreadable: Refusal | None = None
+        size = 0
+        unreadable: tuple[Code, str] | None = None
         read_all = asyncio.Event()
 
         async def read(max_bytes: int) -> tuple[Any, int]:
             await read_all.wait()
             if unreadable:
-                raise unreadable
-            within(len(body), max_bytes)
-            return given, len(body)
+                raise Refusal(*unreadable)
+            within(size, max_bytes)
+            return exchange.given, size
 
         def begin(name: str) -> "asyncio.Future[results.Result]":
             # A task of its own, which a client that hangs up does not cancel.
             self._running.add(task := asyncio.ensure_future(calls.call(caller, name, read)))
             task.add_done_callback(self._finished)
+            exchange.task = task
             return task
 
-        body = b""
         stop = begin(STOP_TOOL) if request.headers.get("mcp-name") == STOP_TOOL else None
         try:
             large = permits.may_call(caller, "plan")
-            body = await read_body(request, MAX_TRAJECTORY_BYTES if large else MAX_BODY_BYTES)
+            max_bytes = MAX_TRAJECTORY_BYTES if large else MAX_BODY_BYTES
+            size = len(body := await self._intake.body(request, exchange.held, max_bytes))
             try:
                 message = await calls.in_turn(len(body), partial(read_json, body))
             except Refusal as refusal:
-                unreadable, message = refusal, _leniently(body, refusal)
+                unreadable, message = (refusal.code, refusal.detail), _leniently(body, refusal)
             params = message.get("params") if isinstance(message, dict) else None
             if not (isinstance(params, dict) and message.get("method") == "tools/call"):
                 within(len(body), MAX_BODY_BYTES)
                 return body
             name, given = params.get("name"), params.pop("arguments", None)
-            given = {} if given is None else given
+            given = exchange.given = {} if given is None else given
             if name == STOP_TOOL:
                 stopping = stop or begin(name)
                 exchange.call = lambda: asyncio.shield(stopping)
             elif isinstance(name, str) and _changes_nothing(calls.tools.get(name), given):
                 exchange.call = partial(calls.call, caller, name, read)
             elif isinstance(name, str):
-                exchange.call = lambda: asyncio.shield(begin(name))
+                exchange.call, exchange.lasts = lambda: asyncio.shield(begin(name)), True
             with suppress(orjson.JSONEncodeError):
                 within(len(envelope := orjson.dumps(message)), MAX_BODY_BYTES)
                 return envelope
@@ -163,7 +195,7 @@ def _exchange(context: ServerRequestContext[Any]) -> _Exchange:
 def _leniently(body: bytes, refusal: Refusal) -> Any:
     """So that a repeated key is a tool's error. What is no JSON is the SDK's to answer."""
     if refusal.code != "invalid_arguments" or len(body) > MAX_BODY_BYTES:
-        raise refusal
+        raise Refusal(refusal.code, refusal.detail)
     try:
         return jiter.from_json(body)
     except ValueError:

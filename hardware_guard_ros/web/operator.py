@@ -22,8 +22,9 @@ from hardware_guard_ros.motion.robot import Posture
 from hardware_guard_ros.rules.facts import Caller
 from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, Parsed, parse, read_json
 from hardware_guard_ros.web import bodies
+from hardware_guard_ros.web.intake import read_body
 from hardware_guard_ros.web.stream import Stream
-from hardware_guard_ros.web.wire import answer, bearer, read_body
+from hardware_guard_ros.web.wire import answer, bearer, identified
 
 
 class OperatorRoutes:
@@ -119,7 +120,7 @@ class OperatorRoutes:
         return orjson.dumps(pictures.preview(motion, self._posture))
 
     def _operator(self, request: Request) -> Caller:
-        caller = self._calls.identify(bearer(request))
+        caller = identified(request, self._calls)
         self._calls.require_operator(caller)
         return caller
 

@@ -1,22 +1,19 @@
-"""Between HTTP and the gateway's own words: tokens, bodies, results and refusals."""
+"""Between HTTP and the gateway's own words: tokens, results and refusals."""
 
-from functools import partial
 from http import HTTPStatus
-from typing import Any
 
-import anyio
 from pydantic import BaseModel
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 
+from hardware_guard_ros.config import is_loopback
 from hardware_guard_ros.contract import ACCESS_HEADER
 from hardware_guard_ros.errors import Code, Refusal
 from hardware_guard_ros.gateway.calls import Calls
+from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.facts import Caller
-from hardware_guard_ros.tools.parsing import read_json
 from hardware_guard_ros.tools.results import Problem
 
-BODY_S = 10
 STATUS: dict[Code, int] = {
     "unauthorized": 401,
     "forbidden": 403,
@@ -45,32 +42,21 @@ def bearer(request: Request) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
+def identified(request: Request, calls: Calls) -> Caller:
+    caller: Caller | None = request.scope["state"]["caller"]
+    if caller is None:
+        raise calls.unauthorized(bearer(request))
+    return caller
+
+
 def caller_of(request: Request, calls: Calls) -> Caller:
-    return calls.identify(bearer(request), request.headers.get(ACCESS_HEADER))
+    """A client may ask to be held to less than its token's access."""
+    caller, at_most = identified(request, calls), request.headers.get(ACCESS_HEADER)
+    return permits.lowered(caller, at_most) if at_most else caller
 
 
-def within(size: int, max_bytes: int) -> None:
-    if size > max_bytes:
-        raise Refusal("too_large", f"The body is over this call's limit of {max_bytes} bytes.")
-
-
-async def read_arguments(request: Request, calls: Calls, max_bytes: int) -> tuple[Any, int]:
-    body = await read_body(request, max_bytes)
-    return await calls.in_turn(len(body), partial(read_json, body)), len(body)
-
-
-async def read_body(request: Request, max_bytes: int) -> bytes:
-    within(int(request.headers.get("content-length", 0)), max_bytes)
-    body = bytearray()
-
-    try:
-        with anyio.fail_after(BODY_S):
-            async for chunk in request.stream():
-                body.extend(chunk)
-                within(len(body), max_bytes)
-    except (ClientDisconnect, TimeoutError) as error:
-        raise Refusal("invalid_arguments", f"The body did not arrive within {BODY_S} s.") from error
-    return bytes(body)
+def may_stop_unnamed(request: Request) -> bool:
+    return request.client is not None and is_loopback(request.client.host)
 
 
 def answer(result: BaseModel, status: int = 200) -> Response:
