@@ -7,23 +7,17 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from hardware_guard_ros.config import problems
 from hardware_guard_ros.errors import Refusal, choices, quoted
+from hardware_guard_ros.tools import sizing
 
 MAX_BODY_BYTES = 64 << 10
 MAX_TRAJECTORY_BYTES = 9 << 20
-MAX_VALUES = 1_000_000
 MAX_KEYS = 100
 MAX_PROBLEMS = 5
 
 
-def _few_values(text: bytes) -> None:
-    """The parser holds the interpreter for as long as it runs, and with it the heartbeat."""
-    if len(text) > MAX_VALUES and sum(map(text.count, b",[{")) > MAX_VALUES:
-        raise Refusal("too_large", f"The body is over the limit of {MAX_VALUES} values.")
-
-
 def read_json(body: bytes) -> Any:
     """NaN is let through so that the error can name its argument. A repeated key is not."""
-    _few_values(body)
+    sizing.check(body)
     try:
         return jiter.from_json(body or b"{}", allow_inf_nan=True, catch_duplicate_keys=True)
     except ValueError as error:
@@ -33,7 +27,7 @@ def read_json(body: bytes) -> Any:
 def unwrapped(value: object, kinds: tuple[type, ...]) -> object:
     if isinstance(value, str):
         try:
-            _few_values(text := value.encode())
+            sizing.check(text := value.encode())
             inner = jiter.from_json(text, catch_duplicate_keys=True)
         except ValueError as error:
             if "duplicate key" in str(error):

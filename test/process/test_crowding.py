@@ -190,15 +190,17 @@ def test_many_large_bodies_take_bounded_memory(cell, connect, path):
 
 
 def test_the_costliest_bodies_end_no_session(live):
-    keys, nested = dict.fromkeys(map(str, range(600_000)), 0), '{"":' * 150 + "0" + "}" * 150
+    keys, nested = dict.fromkeys(map(str, range(299_000)), 0), '{"":' * 150 + "0" + "}" * 150
     point = {"left": {"joint_names": [], "points": [keys]}}
     wrong = {"targets": {str(arm): [""] * 100 for arm in range(100)}}
     step = {"tool": "move_joints", "arguments": wrong}
     for tool, body in [
         ("follow_trajectory", json.dumps({"trajectories": keys})),
         ("follow_trajectory", json.dumps({"trajectories": point})),
-        ("follow_trajectory", f'{{"trajectories": [{",".join([nested] * 6000)}]}}'),
+        ("follow_trajectory", f'{{"trajectories": [{",".join([nested] * 1990)}]}}'),
         ("follow_trajectory", f'{{"trajectories": [{",".join(["[]"] * 490_000)}]}}'),
+        ("follow_trajectory", json.dumps(dict.fromkeys(map(str, range(600_000)), 0))),
+        ("follow_trajectory", json.dumps([dict.fromkeys(map(str, range(19_000)), 0)] * 15)),
         ("run_sequence", json.dumps({"steps": [step] * 50})),
         *[("move_joints", json.dumps(wrong))] * 5,
     ]:

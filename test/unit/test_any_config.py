@@ -57,6 +57,8 @@ PIECES = [
 def outcome(path):
     try:
         config = configs.load(path)
+        if not config.robot.urdf:  # it would come from a topic
+            return config
         return Planner(Robot(config, assembly.cell_urdf(config, {})))
     except SetupError as error:
         return str(error)

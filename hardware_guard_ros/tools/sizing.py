@@ -1,0 +1,36 @@
+"""Sizes up JSON unparsed. The parser holds the interpreter while it runs, and so the heartbeat."""
+
+import numpy as np
+
+from hardware_guard_ros.errors import Refusal
+
+MAX_VALUES = 1_000_000
+MAX_KEYS = 300_000  # a million values of MoveIt's points have fewer
+MAX_KEYS_OF_ONE = 20_000  # more than a small body can hold
+_UNMARKED = bytes(set(range(256)) - set(b'"{}:'))
+
+
+def check(text: bytes) -> None:
+    if len(text) <= 4 * MAX_KEYS_OF_ONE:
+        return
+    if sum(map(text.count, b",[{")) > MAX_VALUES or text.count(b"}") > MAX_VALUES:
+        raise Refusal("too_large", f"The body is over the limit of {MAX_VALUES} values.")
+    if text.count(b":") > MAX_KEYS or _widest(text) > MAX_KEYS_OF_ONE:
+        raise Refusal(
+            "too_large",
+            f"The body is over the limit of {MAX_KEYS} keys, or {MAX_KEYS_OF_ONE} in one object.",
+        )
+
+
+def _widest(text: bytes) -> int:
+    """The most keys that any one object has."""
+    if b"\\" in text:
+        text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(text.translate(None, _UNMARKED), np.uint8)
+    quotes = marks == ord('"')
+    marks = marks[~(quotes | np.logical_xor.accumulate(quotes))]
+    opens, closes = marks == ord("{"), marks == ord("}")
+    depth = np.cumsum(opens.astype(np.int16) - closes, dtype=np.int16)
+    # In order of depth, each object's opening is followed by its own colons alone.
+    starts = opens[~closes][np.argsort(depth[~closes], kind="stable")]
+    return int(np.diff(np.flatnonzero(starts), prepend=-1, append=len(starts)).max()) - 1
