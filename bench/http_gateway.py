@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
@@ -29,9 +30,10 @@ class Peer:
         }
         self.process = cell.actor("http_gateway", files.write(cell.folder, config, "peer.yaml"))
         self.process.expected = None
+        self.process.terminate = self.process.kill  # it waits for ever on a reply that it dropped
         cell.await_port(port)
         headers = {"Authorization": f"Bearer {TOKEN}"}
-        self._arms = {name: Http(port, headers) for name in cell.config.arms}
+        self._arms = {name: Http(port, headers, 1) for name in cell.config.arms}
 
     def read(self) -> None:
         http = next(iter(self._arms.values()))
@@ -48,7 +50,12 @@ class Peer:
             self._arms[arm].send("DELETE", f"/api/{arm}/{goal_id}")
 
     def answers(self) -> dict[str, Any]:
-        return {arm: json.loads(http.answer()) for arm, http in self._arms.items() if http.waiting}
+        """Now and then it gives none: rclpy drops a reply that comes before it notes the request."""
+        found = {}
+        for arm, http in self._arms.items():
+            with suppress(TimeoutError):
+                found |= {arm: json.loads(http.answer())} if http.waiting else {}
+        return found
 
 
 def start(cell: Rig) -> Peer | None:
