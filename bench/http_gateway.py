@@ -50,7 +50,7 @@ class Peer:
             self._arms[arm].send("DELETE", f"/api/{arm}/{goal_id}")
 
     def answers(self) -> dict[str, Any]:
-        """Now and then it gives none: rclpy drops a reply that comes before it notes the request."""
+        """Some never come: rclpy drops a reply that arrives before it has noted the request."""
         found = {}
         for arm, http in self._arms.items():
             with suppress(TimeoutError):

@@ -20,7 +20,11 @@ def unfinished(folder: Path, last_seq: int) -> list[dict[str, Any]]:
         backwards(folder, last_seq),
     ):
         if record.get("event") in ("intent", "outcome"):
-            if record["event"] == "intent" and record["goal"] and record["request_id"] not in seen:
+            if (
+                record["event"] == "intent"
+                and record.get("goal")
+                and record["request_id"] not in seen
+            ):
                 found.append(record)
             seen.add(record["request_id"])
     return found[::-1]
