@@ -1,4 +1,4 @@
-"""Runs the benchmarks, prints a table, and keeps the raw samples in bench/results/."""
+"""Runs the benchmarks, prints two tables, and keeps the samples and a plot in bench/results/."""
 
 import argparse
 import json
@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-PARTS = ("stops", "calls", "plans", "console", "collisions")
+from bench import report
+
+PARTS = ("stops", "calls", "plans", "interfaces", "scale", "console", "collisions")
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
@@ -20,6 +22,7 @@ if unknown := set(arguments.parts) - set(PARTS):
 
 results = Path(__file__).with_name("results")
 results.mkdir(exist_ok=True)
+every = {}
 print("| Measure | Median | 99th percentile | Samples |\n|---|---|---|---|")
 for part in arguments.parts or PARTS:
     try:
@@ -27,7 +30,9 @@ for part in arguments.parts or PARTS:
     except pytest.skip.Exception as skipped:
         samples = {f"{part}: {skipped.msg}": []}
     (results / f"{time.strftime('%Y%m%d-%H%M%S')}-{part}.json").write_text(json.dumps(samples))
+    every |= samples
     for name, values in sorted(samples.items()):
         middle = f"{np.median(values):.4g}" if values else "not run"
         tail = f"{np.percentile(values, 99):.3g}" if len(values) >= 100 else ""
         print(f"| {name} | {middle} | {tail} | {len(values)} |", flush=True)
+print(f"\n{report.write(every, results / 'targets.png')}")

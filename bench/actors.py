@@ -27,30 +27,28 @@ from std_msgs.msg import Bool
 from hardware_guard_ros import config as configs
 from hardware_guard_ros.config import Config
 
-RATE_HZ = 500
-
 
 def _node(name: str) -> Node:
     rclpy.init()
     return rclpy.create_node(name)
 
 
-def states(config: Config) -> None:
+def states(config: Config, rate_hz: str) -> None:
     """Each arm at its first pose, in a message of its own, with an encoder's noise."""
     node = _node("states")
-    publisher = node.create_publisher(JointState, config.joint_states[0], 10)
+    publishers = {
+        topic: node.create_publisher(JointState, topic, 10) for topic in config.state_topics
+    }
     messages = []
     for arm in config.arms.values():
-        names, at = list(arm.joints), list(next(iter(arm.poses.values())))
-        if arm.gripper:
-            names, at = [*names, arm.gripper.joint], [*at, 0.03]
-        zeros = [0.0] * len(names)
-        messages.append((JointState(name=names, velocity=zeros, effort=zeros), at))
+        at = [*next(iter(arm.poses.values())), *([0.03] if arm.gripper else [])]
+        message = JointState(name=arm.reported, velocity=[0.0] * len(at), effort=[0.0] * len(at))
+        messages.append((publishers[(arm.joint_states or config.joint_states)[0]], message, at))
     due = time.monotonic()
     while True:
-        due = max(due + 1 / RATE_HZ, time.monotonic() - 0.1)
+        due = max(due + 1 / int(rate_hz), time.monotonic() - 0.1)
         time.sleep(max(due - time.monotonic(), 0))
-        for message, at in messages:
+        for publisher, message, at in messages:
             message.header.stamp = node.get_clock().now().to_msg()
             message.position = [value + random.uniform(-1e-5, 1e-5) for value in at]
             publisher.publish(message)

@@ -107,4 +107,6 @@ def _verify(cell: Rig, count: int = 300_000) -> Samples:
             head, line = seal(head, records[i % len(records)])
             file.write(line)
     assert audit.verify(path).records == count
-    return {"audit verify (1000 records/s)": [count / timed(audit.verify, path) for _ in range(3)]}
+    return {
+        "audit verify (µs a record)": [timed(audit.verify, path) * 1000 / count for _ in range(3)]
+    }

@@ -5,14 +5,12 @@ import signal
 import time
 from collections import defaultdict
 from contextlib import ExitStack
-from pathlib import Path
 
 import psutil
 import pytest
 from control_msgs.action import FollowJointTrajectory
 
-from bench.rig import Rig, Samples, rig, timed
-from hardware_guard_ros.audit.chain import Head, seal, segment_name
+from bench.rig import Rig, Samples, rig
 from support import browser as browsers
 from support import files
 from support.cell import LIVE
@@ -54,13 +52,13 @@ def measure(rounds: int) -> Samples:
             page.wait_for_selector(".empty")
             page.wait_for_timeout(random.uniform(100, 200))
         cell.agent.tool("hardware_guard_close")
-        samples |= _stops(cell, page, "one console", rounds // 3)
+        samples |= _stops(cell, "one console", rounds // 3)
         others = [console() for _ in range(9)]
         debugger = others[0].context.new_cdp_session(others[0])
         debugger.send("Page.setWebLifecycleState", {"state": "frozen"})
         gateway = psutil.Process(cell.gateway.pid)
         before = gateway.memory_info().rss
-        samples |= _stops(cell, page, "ten consoles, one frozen", rounds // 3)
+        samples |= _stops(cell, "ten consoles, one frozen", rounds // 3)
         samples["console: memory grown meanwhile (MiB)"] = [
             (gateway.memory_info().rss - before) / 2**20
         ]
@@ -70,57 +68,21 @@ def measure(rounds: int) -> Samples:
             samples["console: the gateway hangs → shown (ms)"].append(lost_ms)
             cell.gateway.send_signal(signal.SIGCONT)
             page.wait_for_timeout(1000)
-    for count in (1000, 1_000_000):
-        samples |= _feed(count, rounds)
     return samples
 
 
-def _stops(cell: Rig, page: object, when: str, rounds: int) -> Samples:
-    """The key's time includes Playwright's own way into the page."""
+def _stops(cell: Rig, when: str, rounds: int) -> Samples:
     arms = [cell.probe.action(arm.action) for arm in cell.config.arms.values()]
-    for subscription in list(cell.probe.node.subscriptions):
-        cell.probe.node.destroy_subscription(subscription)
+    cell.probe.deaf()
     http, samples = cell.client(), defaultdict(list)
-    ways = {
-        "Esc": lambda: page.keyboard.press("Escape"),
-        "REST": lambda: http.post("/v1/stop", b""),
-    }
-    for way in list(ways) * rounds:
+    for _ in range(rounds):
         goals = [arm.send_goal_async(FollowJointTrajectory.Goal()) for arm in arms]
         assert all(answered(goal).accepted for goal in goals)
         time.sleep(random.uniform(0.15, 0.2))
-        samples[f"stop: {way} → cancel, {when} (ms)"].append(
-            cell.until_controller_gets("cancel", ways[way])
+        samples[f"console: a REST stop, {when} (ms)"].append(
+            cell.until_controller_gets("cancel", lambda: http.post("/v1/stop", b""))
         )
         until(lambda: not cell.stop(confirmed=True)["reset_blockers"])
         cell.reset()
         time.sleep(0.01)
     return samples
-
-
-def _feed(count: int, rounds: int) -> Samples:
-    with rig(files.shipped()) as cell:
-        _fill(cell.audit, count)
-        start_s = timed(cell.start_gateway) / 1000
-        get = cell.operator.request
-        pages = [
-            timed(get, "GET", f"/v1/operator/audit?before={random.randint(60, count)}")
-            for _ in range(rounds)
-        ]
-    return {
-        f"a page of the feed, {count:,} records (ms)": pages,
-        f"start, {count:,} records (s)": [start_s],
-    }
-
-
-def _fill(folder: Path, count: int, per_segment: int = 35_000) -> None:
-    folder.mkdir()
-    head, record = (
-        Head(),
-        {"event": "call", "mode": "idle", "tool": "read_state", "arguments": [0.5] * 50},
-    )
-    for first in range(1, count + 1, per_segment):
-        with (folder / segment_name(first)).open("wb") as file:
-            for _ in range(min(per_segment, count + 1 - first)):
-                head, line = seal(head, record)
-                file.write(line)

@@ -36,9 +36,7 @@ class Peer:
         self._arms = {name: Http(port, headers, 1) for name in cell.config.arms}
 
     def read(self) -> None:
-        http = next(iter(self._arms.values()))
-        http.send("GET", "/api/state")
-        assert b"position" in http.answer()
+        assert b"position" in next(iter(self._arms.values())).get("/api/state")
 
     def goals(self, goals: dict[str, Any]) -> None:
         """One request for each arm, all at once."""

@@ -31,6 +31,10 @@ class Http:
         self.send("POST", path, body)
         return self.answer()
 
+    def get(self, path: str) -> bytes:
+        self.send("GET", path)
+        return self.answer()
+
     def send(self, method: str, path: str, body: object = b"") -> None:
         sent = body if isinstance(body, bytes) else json.dumps(body).encode()
         self._connection.request(method, path, sent, self.headers)
@@ -47,12 +51,12 @@ class Http:
 
 
 class Rig(Cell):
-    def start_actors(self) -> None:
+    def start_actors(self, rate_hz: int) -> None:
         self._reports = socket.socket(type=socket.SOCK_DGRAM)
         self._reports.bind(("127.0.0.1", 0))
         self._reports.settimeout(10)
         self.controller = self.actor("controller", self._reports.getsockname()[1])
-        self.actor("states")
+        self.actor("states", rate_hz)
 
     def actor(self, role: str, *arguments: object) -> Any:
         self.env["PYTHONPATH"] += f":{files.ROOT}"
@@ -90,11 +94,11 @@ class Rig(Cell):
 
 
 @contextmanager
-def rig(config: dict[str, Any]) -> Iterator[Rig]:
+def rig(config: dict[str, Any], rate_hz: int = 500) -> Iterator[Rig]:
     with TemporaryDirectory() as folder:
         made = Rig(Path(folder), files.merged(config, {"allow_live": True, "limits": UNLIMITED}))
         try:
-            made.start_actors()
+            made.start_actors(rate_hz)
             yield made
         finally:
             made.close()

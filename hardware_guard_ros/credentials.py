@@ -115,6 +115,8 @@ class Credentials:
         self._agents.read()  # a damaged file is reported now, not at the first call
         # An agent that can write files must not be able to make itself an operator meanwhile.
         self._operators_at_start = self._operators.read()
+        self._indexed: object = None
+        self._by_digest: dict[str, Caller] = {}
         self._sign_ins: dict[str, tuple[str, float]] = {}
         self._links: dict[str, tuple[str, float]] = {}  # by operator: a code's digest, and when
         self._decoy = _HASHER.hash(secrets.token_hex())
@@ -129,10 +131,11 @@ class Credentials:
             name, since = self._sign_ins[digest]
             valid = now - since < SIGN_IN_S and self.is_operator(name)
             return Caller(name, "operator") if valid else None
-        for name, entry in self._agents.current().items():
-            if entry.hash == digest and entry.access != "operator":
-                return Caller(name, entry.access)
-        return None
+        if (agents := self._agents.current()) is not self._indexed:
+            usable = ((name, entry) for name, entry in agents.items() if entry.access != "operator")
+            self._by_digest = {entry.hash: Caller(name, entry.access) for name, entry in usable}
+            self._indexed = agents
+        return self._by_digest.get(digest)
 
     def may_go_live(self, agent: str) -> bool:
         entry = self._agents.current().get(agent)

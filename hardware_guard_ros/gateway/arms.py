@@ -8,6 +8,7 @@ import numpy as np
 
 from hardware_guard_ros.motion.bodies import Bodies
 from hardware_guard_ros.motion.plan import Grasp, Held, Motion, Move
+from hardware_guard_ros.motion.robot import Posture
 from hardware_guard_ros.motion.tracking import Straying, Tracker, too_fast
 from hardware_guard_ros.ros import goals
 from hardware_guard_ros.ros.actions import SURVEY_S, action_servers
@@ -27,7 +28,8 @@ class Arms:
     def __init__(self, pump: Pump, bodies: Bodies, emit: Callable[[Event], None]) -> None:
         self._robot = robot = bodies.robot
         config = robot.config
-        self._strays = {name: Straying(bodies, arm) for name, arm in robot.arms.items()}
+        posture = Posture(robot)
+        self._strays = {name: Straying(bodies, arm, posture) for name, arm in robot.arms.items()}
         self._wrenches = {
             n: WrenchWatch(pump.node, a.wrench) for n, a in config.arms.items() if a.wrench
         }

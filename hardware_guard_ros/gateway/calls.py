@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any, TypeVar
 
@@ -107,14 +107,20 @@ class Calls:
             await self._handlers.require_record(call)
         return result
 
-    async def stop(self, who: str, read: Reader) -> results.Stopped:
-        """It stops first, and only then reads what came with the call."""
+    def stop(self, who: str, read: Reader) -> Coroutine[Any, Any, results.Stopped]:
+        """It stops before it returns. What is awaited only reads and records the call."""
         gateway, began = self._gateway, time.monotonic()
         if gateway.state.stop is None:
             self._views.stop_reasons.clear()
         done = gateway.dispatch(StopNow(f"{who} asked for a stop", who))
         assert gateway.state.stop
-        result = results.Stopped(stop_id=gateway.state.stop.id)
+        repeated = any(isinstance(effect, Record) and effect.repeated for effect in done)
+        return self._stopped(who, gateway.state.stop.id, repeated, read, began)
+
+    async def _stopped(
+        self, who: str, stop_id: str, repeated: bool, read: Reader, began: float
+    ) -> results.Stopped:
+        gateway, result = self._gateway, results.Stopped(stop_id=stop_id)
         try:
             given, _ = await read(MAX_BODY_BYTES)
         except Refusal as refusal:
@@ -122,7 +128,7 @@ class Calls:
         reason = given.get("reason") if isinstance(given, dict) else None
         if isinstance(reason, str) and len(self._views.stop_reasons) < MAX_REASONS:
             self._views.stop_reasons.setdefault(who, scrub(reason)[:MAX_REASON])
-        if not any(isinstance(effect, Record) and effect.repeated for effect in done):
+        if not repeated:
             fields = {"who": who, "tool": STOP_TOOL, "risk": "stop", "stop_id": result.stop_id}
             result.audit_seq = self._append(fields, given, None, batch=False)
         gateway.metrics.called(STOP_TOOL, None, time.monotonic() - began)

@@ -45,17 +45,17 @@ class Bodies:
         self._posture = Posture(robot)
         self._specs = {i: robot.joints[name] for name, i in robot.index.items()}
         # Pinocchio's joints that an arm drives, mimics included.
-        self._arm_of = {
+        self.arm_of = {
             int(i) + 1: name
             for name, arm in robot.arms.items()
             for i in np.flatnonzero(robot.coupling[:, arm.index].any(axis=1))
         }
         self.parts = [(link, s) for link, own in shapes.link_shapes(robot).items() for s in own]
         self._hand = lru_cache(256)(self._hand_bodies)
-        for joint in self._arm_of:
+        for joint in self.arm_of:
             if loose := self._loose(robot.model.parents[joint]):
                 raise SetupError(
-                    f"joint {self._specs[loose[0]].name} carries arm {self._arm_of[joint]}: "
+                    f"joint {self._specs[loose[0]].name} carries arm {self.arm_of[joint]}: "
                     "add it to that arm, or give its position in robot.parked"
                 )
         for link, _ in self.parts:
@@ -107,7 +107,7 @@ class Bodies:
         return changed
 
     def _anchor(self, joint: int) -> int:
-        while joint and joint not in self._arm_of:
+        while joint and joint not in self.arm_of:
             joint = self.robot.model.parents[joint]
         return joint
 
@@ -177,7 +177,7 @@ class Bodies:
         joint: int,
         reach: Array | None = None,
     ) -> Body:
-        points, arm = shapes.moved(shape.placement, shape.points), self._arm_of.get(joint)
+        points, arm = shapes.moved(shape.placement, shape.points), self.arm_of.get(joint)
         center = (points.min(axis=0) + points.max(axis=0)) / 2
         radius = float(np.linalg.norm(points - center, axis=1).max()) + shape.pad_m
         hand = arm is not None and (

@@ -21,8 +21,9 @@ _WEIGHTS: Array = np.array([1, 1, 1, LEVER_M, LEVER_M, LEVER_M])
 
 
 class Solver:
-    def __init__(self, robot: Robot, arm: Arm) -> None:
-        self._model, self._data, self._arm = robot.model, robot.model.createData(), arm
+    def __init__(self, robot: Robot, arm: Arm, data: Any) -> None:
+        """Solvers share their `data`, whose size grows with the cube of the robot's joints."""
+        self._model, self._data, self._arm = robot.model, data, arm
         self._rest = robot.configuration({arm.name: np.zeros(len(arm.joints))})
         self._drives = robot.coupling[:, arm.index]
         self._to_tool = _WEIGHTS[:, None] * arm.tool.toActionMatrixInverse()

@@ -118,13 +118,12 @@ class Pairs:
 
 def _random_postures(robot: Robot) -> list[list[Any]]:
     random, posture, found = np.random.default_rng(0), Posture(robot), []
+    ranges = {
+        name: np.nan_to_num([arm.lower, arm.upper], posinf=np.pi, neginf=-np.pi)
+        for name, arm in robot.arms.items()
+    }
     for _ in range(SAMPLES):
-        positions = {
-            name: random.uniform(
-                *np.nan_to_num([arm.lower, arm.upper], posinf=np.pi, neginf=-np.pi)
-            )
-            for name, arm in robot.arms.items()
-        }
+        positions = {name: random.uniform(*ends) for name, ends in ranges.items()}
         found.append(posture.set(robot.configuration(positions)).copy())
     return found
 

@@ -32,7 +32,8 @@ class Planner:
         self.clearance = Clearance(self.bodies)
         self.mover = Mover(self.bodies)
         self.posture = Posture(robot)
-        self.solvers = {name: Solver(robot, arm) for name, arm in robot.arms.items()}
+        data = robot.model.createData()
+        self.solvers = {name: Solver(robot, arm, data) for name, arm in robot.arms.items()}
 
     def plan(
         self,
@@ -62,12 +63,7 @@ class _Draft:
         start: Scene,
         others: Mapping[str, Motion],
     ) -> None:
-        self._planner, self._robot, self._speed, self._others = (
-            planner,
-            planner.robot,
-            speed,
-            others,
-        )
+        self._planner, self._robot, self._speed = planner, planner.robot, speed
         self._deadline = time.monotonic() + planner.robot.config.limits.planning_s
         self._absent = {arm for other in others.values() for arm in other.arms}
         self._their_sweeps = [

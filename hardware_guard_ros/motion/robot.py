@@ -102,6 +102,8 @@ class Robot:
         self._refuse_arms_in_one_place()
 
     def _refuse_arms_in_one_place(self) -> None:
+        if not any(arm.base_pose for arm in self.config.arms.values()):
+            return
         joints = Posture(self).set(self.configuration({})).joints
         at = {name: joints[min(arm.index) + 1].translation for name, arm in self.arms.items()}
         for a, b in permutations(at, 2):

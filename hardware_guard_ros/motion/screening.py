@@ -28,6 +28,7 @@ class Screened:
 class Screen:
     def __init__(self, bodies: Bodies, pairs: Pairs) -> None:
         self._pairs, self._every = pairs, bodies.all
+        self._arm_of = np.array([bodies.arm_of.get(i + 1) for i in range(bodies.robot.model.nq)])
         self._rows = lru_cache(64)(self._relevant)
         self._two_arms = np.array(
             [bodies.all[i].arm != bodies.all[j].arm for i, j in zip(pairs.a, pairs.b, strict=True)]
@@ -50,12 +51,16 @@ class Screen:
     def screen(
         self, sweep: Sweep, absent: Collection[str], holding: Collection[str], gripping: str | None
     ) -> Screened:
-        pairs = self._pairs
-        rows = self._rows(frozenset(absent), frozenset(holding), gripping)
-        a, b, apart = pairs.a[rows], pairs.b[rows], pairs.apart[rows]
-        rates_a, rates_b = (sweep.turns @ (sweep.reach[side] * apart).T for side in (a, b))
+        turning = np.flatnonzero(sweep.turns.max(axis=0) > 0)
+        movers = frozenset(self._arm_of[turning].tolist())
+        rows, own, first, second = self._rows(
+            movers, frozenset(absent), frozenset(holding), gripping
+        )
+        pairs, turns, reach = self._pairs, sweep.turns[:, turning], sweep.reach[:, turning]
+        apart = pairs.apart[rows][:, turning]
+        rates_a, rates_b = (turns @ (reach[side[rows]] * apart).T for side in (pairs.a, pairs.b))
         rates = rates_a + rates_b
-        lows = self._apart(sweep)[:, a, b]
+        lows = self._apart(sweep, own)[:, first, second]
         # A sphere whose center is inside a box may be any depth inside it.
         lows = np.where(lows > 0, lows, -np.inf) - (rates * sweep.half + 2 * sweep.path.pad_m)
         if not gripping:
@@ -63,29 +68,39 @@ class Screen:
         lags = np.minimum(rates_a.max(axis=0), rates_b.max(axis=0)) * self._two_arms[rows]
         return Screened(rows, lows, rates, lags)
 
-    def _apart(self, sweep: Sweep) -> Array:
-        """[cell, body, body]: at most their distance at the cell's middle."""
-        centers, radii = sweep.centers, sweep.radii
+    def _apart(self, sweep: Sweep, own: Rows) -> Array:
+        """[cell, one of these bodies, any body]: at most their distance at the cell's middle."""
+        centers, moving, radii = sweep.centers, sweep.centers[:, own], sweep.radii
         squares = (centers**2).sum(axis=2)
-        between = squares[:, :, None] + squares[:, None] - 2 * centers @ centers.transpose(0, 2, 1)
+        between = squares[:, own, None] + squares[:, None] - 2 * moving @ centers.transpose(0, 2, 1)
         found: Array = np.sqrt(np.abs(between)) - radii
-        local = centers[:, None] @ self._turns - self._middles[:, None]
+        local = moving[:, None] @ self._turns - self._middles[:, None]
         outside = np.maximum(np.abs(local) - self._halves[:, None], 0)
         found[:, :, self._fixtures] = np.sqrt(np.einsum("cfbi,cfbi->cbf", outside, outside))
-        found -= radii[:, None]
+        found -= radii[own, None]
         return found
 
     def _relevant(
-        self, absent: frozenset[str], holding: frozenset[str], gripping: str | None
-    ) -> Rows:
-        """`absent` are the arms that other requests have."""
-        rows = []
-        for row, (i, j) in enumerate(zip(self._pairs.a, self._pairs.b, strict=True)):
-            both = self._every[i], self._every[j]
-            # To close on what the other hand holds is a handover.
-            there = holding if gripping is None else ()
-            if any(b.arm in absent or (b.kind == "held" and b.arm not in there) for b in both):
-                continue
-            if gripping is None or any(b.kind == "finger" and b.arm == gripping for b in both):
-                rows.append(row)
-        return np.array(rows, dtype=np.intp)
+        self,
+        movers: frozenset[str | None],
+        absent: frozenset[str],
+        holding: frozenset[str],
+        gripping: str | None,
+    ) -> tuple[Rows, Rows, Rows, Rows]:
+        """The rows, the moving bodies, and for each row its place in `_apart`.
+
+        `absent` are the arms that other requests have.
+        """
+        a, b, every = self._pairs.a, self._pairs.b, self._every
+        # To close on what the other hand holds is a handover.
+        held = holding if gripping is None else ()
+        there = np.array(
+            [x.arm not in absent and (x.kind != "held" or x.arm in held) for x in every]
+        )
+        moves = np.array([x.arm is not None and x.arm in movers for x in every])
+        if gripping:
+            moves = np.array([x.kind == "finger" and x.arm == gripping for x in every])
+        rows = np.flatnonzero(there[a] & there[b] & (moves[a] | moves[b]))
+        first, second = np.where(moves[a], (a, b), (b, a))[:, rows]
+        own = np.flatnonzero(moves)
+        return rows, own, np.searchsorted(own, first), second

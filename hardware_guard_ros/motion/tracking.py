@@ -33,10 +33,10 @@ def too_fast(speeds: Sequence[float], expected: Array) -> int | None:
 class Straying:
     """How far any point of an arm is, in one posture, from where it is in another."""
 
-    def __init__(self, bodies: Bodies, arm: Arm) -> None:
+    def __init__(self, bodies: Bodies, arm: Arm, posture: Posture) -> None:
         self.reach = bodies.reach(arm)
         self._robot, self._arm = bodies.robot, arm
-        self._postures = Posture(bodies.robot), Posture(bodies.robot)
+        self._posture = posture
         own = [body for body in bodies.all if body.arm == arm.name]
         self._corners = {}  # of a box around all that each joint carries
         for joint in {body.joint for body in own}:
@@ -47,15 +47,15 @@ class Straying:
 
     def between(self, a: Array, b: Array, held: Held | None) -> float:
         arm, robot = self._arm, self._robot
-        here, there = (
-            posture.set(robot.configuration({arm.name: q})).joints
-            for posture, q in zip(self._postures, (a, b), strict=True)
-        )
         carried = list(self._corners.items())
         if held:
             carried.append((arm.tool_joint, moved(arm.tool, CORNERS * held.size)))
-        shifts = [moved(here[j], points) - moved(there[j], points) for j, points in carried]
-        return float(np.linalg.norm(shifts, axis=2).max())
+
+        def corners(q: Array) -> Array:
+            joints = self._posture.set(robot.configuration({arm.name: q})).joints
+            return np.array([moved(joints[joint], points) for joint, points in carried])
+
+        return float(np.linalg.norm(corners(a) - corners(b), axis=2).max())
 
 
 class Tracker:

@@ -124,7 +124,12 @@ class McpEndpoint:
 
         def begin(name: str) -> "asyncio.Future[results.Result]":
             # A task of its own, which a client that hangs up does not cancel.
-            self._running.add(task := asyncio.ensure_future(calls.call(caller, name, read)))
+            call = (
+                calls.stop(caller.who, read)
+                if name == STOP_TOOL
+                else calls.call(caller, name, read)
+            )
+            self._running.add(task := asyncio.ensure_future(call))
             task.add_done_callback(self._finished)
             exchange.task = task
             return task

@@ -109,7 +109,12 @@ def test_a_step_of_a_sequence_takes_no_apply_and_no_sequence():
 
 
 def tracker(desk, trajectory):
-    return Tracker(trajectory, Straying(desk.planner.bodies, desk.robot.arms["left"]), 0.02, None)
+    return Tracker(
+        trajectory,
+        Straying(desk.planner.bodies, desk.robot.arms["left"], desk.planner.posture),
+        0.02,
+        None,
+    )
 
 
 def test_lag_along_the_path_is_no_distance_from_it_and_a_step_aside_is():

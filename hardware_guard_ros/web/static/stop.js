@@ -13,11 +13,12 @@ async function stop() {
   const press = ++presses;
   const show = (text, tone) => press === presses && say(result, text, tone);
   const unanswered = () => show("NO ANSWER. Use the hardwired stop.", "bad");
+  const sent = call("/v1/stop", { body: {}, priority: "high", signal: null });
   show("Sending the stop…");
   // The call goes on after this: a late stop is better than none.
   const late = setTimeout(unanswered, ANSWER_MS);
   try {
-    await call("/v1/stop", { body: {}, priority: "high", signal: null });
+    await sent;
     show(`Stop got through at ${new Date().toLocaleTimeString("en-GB")}.`, "good");
     setTimeout(() => show(resting), 10000);
   } catch (error) {
