@@ -8,8 +8,7 @@ from hardware_guard_ros.rules import events
 from hardware_guard_ros.rules.effects import SyncIntent
 from hardware_guard_ros.rules.facts import Caller
 from hardware_guard_ros.rules.rate import RateLimit
-from support.cell import refused
-from support.synthetic import AGENT, OPERATOR, OTHER, Guard, move
+from support.synthetic import AGENT, INSTANT, OPERATOR, OTHER, Guard, move, refused
 
 
 def test_motion_is_refused_in_the_order_of_rule_one():
@@ -57,25 +56,32 @@ def test_a_session_is_one_agents_and_covers_its_arms_alone():
 
 @pytest.mark.parametrize("when", ["asked", "approved", "synced"])
 @pytest.mark.parametrize(
-    ("spoil", "code"),
+    ("spoil", "code", "named"),
     [
-        (lambda g: g.arm("right", controller=False), "controller_unavailable"),
-        (lambda g: g.silent.add("right") or g.tick(0.3), "state_stale"),
-        (lambda g: g.silent.add("sentinel") or g.tick(0.3), "controller_unavailable"),
-        (lambda g: g.hear(reaches=frozenset(["left"])), "controller_unavailable"),
-        (lambda g: g.hear(ours=False), "controller_unavailable"),
-        (lambda g: g.hear(inputs={"/e": "absent"}), "state_stale"),
-        (lambda g: g.hear(inputs={"/e": "pressed"}), "stopped"),
-        (lambda g: g.hear(owner="another"), "conflict"),
-        (lambda g: g.arm("right", moving=True), "arm_busy"),
-        (lambda g: g.arm("right", executing=True), "arm_busy"),
+        (lambda g: g.arm("right", controller=False), "controller_unavailable", "right"),
+        (lambda g: g.silent.add("right") or g.tick(0.3), "state_stale", "right"),
+        (lambda g: g.silent.add("sentinel") or g.tick(0.3), "controller_unavailable", "left"),
+        (lambda g: g.hear(reaches=frozenset(["left"])), "controller_unavailable", "right"),
+        (lambda g: g.hear(ours=False), "controller_unavailable", "sentinel"),
+        (lambda g: g.hear(inputs={"/e": "absent"}), "state_stale", "/e"),
+        (lambda g: g.hear(inputs={"/e": "pressed"}), "stopped", "/e"),
+        (lambda g: g.hear(inputs={"/e": "listening"}), "stopped", "/e"),
+        (lambda g: g.hear(owner="another"), "conflict", "gateway"),
+        (lambda g: g.arm("right", moving=True), "arm_busy", "right"),
+        (lambda g: g.arm("right", executing=True), "arm_busy", "right"),
+        (
+            lambda g: g.arm("right", wrench_fault="sensor is silent"),
+            "state_stale",
+            "right's sensor",
+        ),
+        (lambda g: g.arm("right", wrench_fault="force is 9 N"), "out_of_limits", "right's force"),
     ],
 )
-def test_opening_is_checked_at_every_stage(when, spoil, code):
+def test_opening_is_checked_at_every_stage(when, spoil, code, named):
     guard = Guard()
     if when == "asked":
         spoil(guard)
-        with refused(code):
+        with refused(code, named):
             guard.ask_open(arms=("left",))
         return
     request = guard.ask_open(arms=("left",))
@@ -84,17 +90,19 @@ def test_opening_is_checked_at_every_stage(when, spoil, code):
     spoil(guard)
     guard.approve(request) if when == "approved" else guard.send(events.IntentSynced(request, 0))
     guard.tick()
-    assert (guard.state.session, guard.requests[request].ending.code) == (None, code)
+    assert guard.state.session is None
+    guard.assert_ended(request, "failed", code, named)
 
 
 def test_a_session_opens_only_once_the_sentinel_acknowledges():
     guard = Guard()
     guard.acknowledges = False
     request = guard.approve(guard.ask_open())
-    guard.tick(0.9)
+    guard.tick(1)
     assert (guard.state.session, guard.outcome(request)) == (None, "opening")
-    guard.tick(0.2)
-    assert (guard.state.session, guard.outcome(request)) == (None, "failed")
+    guard.tick(INSTANT)
+    assert guard.state.session is None
+    guard.assert_ended(request, "failed", "controller_unavailable")
 
 
 def test_of_two_agents_that_ask_only_the_first_approved_gets_the_session():
@@ -113,7 +121,8 @@ def test_a_renewal_extends_the_session_and_drops_motions_it_no_longer_covers():
     left, right = guard.ask(move("left")), guard.ask(move("right"))
     guard.open(arms=("left",), duration_s=50).tick(20)
     assert guard.state.session.arms == ("left",)
-    assert (guard.outcome(left), guard.outcome(right)) == ("waiting", "cancelled")
+    assert guard.outcome(left) == "waiting"
+    guard.assert_ended(right, "cancelled", "no_session")
 
 
 @pytest.mark.parametrize("event", [events.Close(OTHER), events.Revoked("ann"), None])
@@ -141,7 +150,7 @@ def test_an_approval_is_an_operators_for_one_digest_once():
     with refused("conflict", "digest"):
         guard.send(events.Approve(OPERATOR, request, "other"))
     guard.approve(request)
-    with refused("conflict"):
+    with refused("conflict", request):
         guard.approve(request)
     guard.send(events.IntentSynced(request, 0))
     assert len(guard.sent) == 2
@@ -150,11 +159,13 @@ def test_an_approval_is_an_operators_for_one_digest_once():
 def test_an_approval_that_comes_as_the_request_lapses_is_too_late():
     guard = Guard().open()
     request = guard.ask()
-    guard.tick(59.9)
-    guard.now += 0.1
-    with refused("conflict"):
+    guard.tick(60 - INSTANT)
+    assert guard.outcome(request) == "waiting"
+    guard.now += INSTANT
+    with refused("conflict", request):
         guard.approve(request)
-    assert (guard.outcome(request), guard.sent) == ("expired", [])
+    guard.assert_ended(request, "expired")
+    assert not guard.sent
 
 
 def test_no_goal_is_sent_before_its_intent_is_on_disk():
@@ -207,3 +218,11 @@ def test_the_call_limit_is_a_sliding_minute_for_each_caller():
     limit = RateLimit(2)
     assert [limit.wait_s("a", at) for at in (0, 10, 20, 60, 61)] == [0, 0, 40, 0, 9]
     assert limit.wait_s("b", 61) == 0
+
+
+def test_a_forgiven_caller_starts_afresh_and_alone():
+    limit = RateLimit(1)
+    assert [limit.wait_s(key, 0) for key in "ab"] == [0, 0]
+    limit.forgive("a")
+    limit.forgive("never heard of")
+    assert [limit.wait_s(key, 1) for key in "ab"] == [0, 59]

@@ -3,15 +3,7 @@
 import pytest
 
 from hardware_guard_ros.rules import events
-from hardware_guard_ros.rules.facts import Grip, Step
-from support.cell import refused
-from support.synthetic import AGENT, Guard, move
-
-THERE = (1.0, 0.0)
-
-
-def grip(position=0.0, expect=None):
-    return Step(1.0, grip=Grip("left", position, expect))
+from support.synthetic import AGENT, THERE, Guard, grip, move, refused
 
 
 @pytest.fixture
@@ -95,19 +87,19 @@ def test_each_step_has_its_own_intent_and_a_failed_one_is_the_last(guard):
         (lambda g: g.silent.add("right") or g.tick(0.26), "right's joint state is stale"),
         (lambda g: g.arm("right", controller=False), "right's controller was lost"),
         (lambda g: g.arm("right", positions=(0.021, 0.0)), "right moved without a command"),
-        (lambda g: g.arm("left", finger=0.03, finger_moving=True), "gripper moved without"),
-        (lambda g: g.send(events.ForeignGoal("right")), "did not command"),
-        (lambda g: g.send(events.GoalEnded(g.goal("left"), "lost")), "lost a goal"),
-        (lambda g: g.track("left", 1, off_path_m=0.021) or g.tick(), "off its approved path"),
+        (lambda g: g.arm("left", finger=0.03, finger_moving=True), "left's gripper moved"),
+        (lambda g: g.send(events.ForeignGoal("right")), "arm right was sent a goal"),
+        (lambda g: g.send(events.GoalEnded(g.goal("left"), "lost")), "arm left lost a goal"),
+        (lambda g: g.track("left", 1, off_path_m=0.021) or g.tick(), "left is 0.021 m off"),
         (lambda g: g.track("left", 1, too_fast="j") or g.tick(), "j moves faster"),
-        (lambda g: g.tick(5.1), "no progress"),
+        (lambda g: g.tick(5.1), "left makes no progress"),
     ],
 )
 def test_each_watchdog_stops_and_covers_arms_outside_the_session(fault, cause):
     guard = Guard().open(arms=("left",))
     request = guard.run(move("left"))
     fault(guard)
-    assert cause in guard.cause
+    guard.assert_stopped("watchdog", cause)
     assert (guard.outcome(request), guard.state.braked) == ("failed", {"left", "right"})
 
 

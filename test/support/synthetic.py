@@ -1,13 +1,19 @@
 """The rules on synthetic time, in a world that is healthy unless a test says otherwise."""
 
+import math
+from contextlib import contextmanager
 from dataclasses import replace
 
+import pytest
+
 from hardware_guard_ros import rules
+from hardware_guard_ros.errors import Refusal
 from hardware_guard_ros.rules import events, stops
-from hardware_guard_ros.rules.effects import Changed, Refuse, Send
+from hardware_guard_ros.rules.effects import Changed, Record, Refuse, Send
 from hardware_guard_ros.rules.facts import (
     ArmFacts,
     Caller,
+    Grip,
     Plan,
     Policy,
     SentinelFacts,
@@ -23,12 +29,14 @@ WATCH = Watch(
     stale_s=0.25, still_rad=0.02, path_m=0.02, skew_s=0.05, no_progress_s=5, finger_range=0.04
 )
 POLICY = Policy(dict.fromkeys(ARMS, WATCH), True, True, 60, 12, 0.25)
+THERE = (1.0, 0.0)
+INSTANT = 2**-20
 
 
 class Guard:
     def __init__(self, started=("clean", True), **policy):
         self.state = stops.initial(replace(POLICY, **policy), "boot")
-        self.now = 1000.0
+        self.now = 4096.0  # from here to 8192, adding binary fractions is exact
         self.arms = {
             arm: ArmFacts(heard_at=self.now, positions=(0.0, 0.0), finger=0.04, controller=True)
             for arm in ARMS
@@ -42,13 +50,16 @@ class Guard:
             reaches=frozenset(ARMS),
             inputs={"/e": "clear"},
         )
+        self.other_sentinels = ()
         self.audit_fault = None
+        self.ready_tools = self.unhalted = frozenset()
         self.silent = set()  # arms, or "sentinel"
         self.acknowledges = True
         self.effects = []
         self.requests = {}
-        self.send(events.Started(started[1], started[0]))
-        self.tick()
+        if started:
+            self.send(events.Started(started[1], started[0]))
+            self.tick()
 
     def step(self, event):
         self.state, effects = rules.step(self.state, event, self.now)
@@ -71,9 +82,9 @@ class Guard:
         if "sentinel" not in self.silent:
             session_id = self.state.watched_id if self.acknowledges else None
             self.sentinel = replace(self.sentinel, heard_at=self.now, session_id=session_id)
-        return self.step(
-            events.Observed(World(dict(self.arms), (self.sentinel,), self.audit_fault))
-        )
+        sentinels = (self.sentinel, *(replace(s, heard_at=self.now) for s in self.other_sentinels))
+        world = World(dict(self.arms), sentinels, self.audit_fault, self.ready_tools, self.unhalted)
+        return self.step(events.Observed(world))
 
     def arm(self, name, seconds=0.01, **facts):
         self.arms[name] = replace(self.arms[name], **facts)
@@ -102,6 +113,20 @@ class Guard:
     def outcome(self, request_id):
         request = self.requests[request_id]
         return request.ending.outcome if request.phase == "ended" else request.phase
+
+    def assert_ended(self, request_id, outcome, code=None, *words):
+        ending = self.requests[request_id].ending
+        assert (self.outcome(request_id), ending and ending.code) == (outcome, code), ending
+        assert says(ending.detail, *words), ending
+
+    def assert_stopped(self, who, *words):
+        """The latest stop and its record name who raised it, and why."""
+        record = self.records("stop")[-1]
+        assert record == {"who": who, "stop_id": self.state.stop.id, "detail": self.cause}
+        assert says(self.cause, *words), self.cause
+
+    def records(self, event):
+        return [e.fields for e in self.effects if isinstance(e, Record) and e.event == event]
 
     def approve(self, request_id, sync=True):
         self.send(events.Approve(OPERATOR, request_id, self.requests[request_id].digest))
@@ -149,3 +174,24 @@ class Guard:
 
 def move(*arms, to=1.0, duration_s=2.0):
     return Step(duration_s, dict.fromkeys(arms or ARMS, (to, 0.0)))
+
+
+def grip(position=0.0, expect=None, arm="left"):
+    return Step(1.0, grip=Grip(arm, position, expect))
+
+
+def above(value):
+    return math.nextafter(value, math.inf)
+
+
+@contextmanager
+def refused(code, *words):
+    with pytest.raises(Refusal) as caught:
+        yield
+    assert caught.value.code == code, caught.value
+    assert says(caught.value.detail, *words), caught.value
+
+
+def says(text, *words):
+    """A message is never empty and has no hole where a value should be."""
+    return bool(text) and "None" not in text and all(word in text for word in words)
