@@ -17,7 +17,7 @@ else
 ROS := $(VENV)/.ros-wheels
 endif
 
-.PHONY: install install-gazebo demo gazebo test test-gazebo test-install lint bench docs clean
+.PHONY: install install-gazebo demo gazebo test test-gazebo test-install coverage mutants lint bench docs clean
 
 install: $(VENV)/.installed
 
@@ -39,6 +39,15 @@ test-gazebo: install-gazebo $(VENV)/.extra-test
 test-install:
 	@sh runtime/prerequisites.sh "$(PYTHON)"
 	bash test/installs.sh "$(PYTHON)"
+
+# Without the shared fixtures, which import ROS, and without the help of random orders of events.
+coverage: $(VENV)/.extra-test
+	$(BIN)/python -m coverage run -m pytest test/rules --quiet --confcutdir=test/rules \
+		--ignore=test/rules/test_any_order.py
+	$(BIN)/python -m coverage report
+
+mutants: $(VENV)/.extra-test $(VENV)/.extra-mutants
+	PYTHONPATH=test $(BIN)/python -m mutants $(ARGS)
 
 lint: $(VENV)/.extra-lint
 	$(BIN)/ruff check .

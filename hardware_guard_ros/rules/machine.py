@@ -30,9 +30,8 @@ def step(state: State, event: on.Event, now: float) -> tuple[State, list[Effect]
 
 
 def _handle(turn: Turn, event: on.Event) -> None:
+    """Observed has no case: `step` has taken its world."""
     match event:
-        case on.Observed():
-            pass
         case on.StopNow():
             stops.latch(turn, event.cause, event.who)
         case on.Started():
