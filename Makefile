@@ -17,7 +17,7 @@ else
 ROS := $(VENV)/.ros-wheels
 endif
 
-.PHONY: install install-gazebo demo gazebo test test-gazebo test-install coverage mutants lint bench docs clean
+.PHONY: install install-gazebo demo gazebo test test-gazebo test-install faults coverage mutants lint bench docs clean
 
 install: $(VENV)/.installed
 
@@ -35,6 +35,9 @@ test: $(VENV)/.extra-test $(VENV)/.makers
 
 test-gazebo: install-gazebo $(VENV)/.extra-test
 	$(BIN)/python -m pytest test/gazebo $(ARGS)
+
+faults: $(VENV)/.extra-test
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal --full test/faults $(ARGS)
 
 test-install:
 	@sh runtime/prerequisites.sh "$(PYTHON)"
@@ -56,7 +59,7 @@ lint: $(VENV)/.extra-lint
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.extra-test $(VENV)/.extra-bench
-	PYTHONPATH=test $(BIN)/python -m bench $(ARGS)
+	PYTHONPATH=test:$$PYTHONPATH $(BIN)/python -m bench $(ARGS)
 
 docs: install
 	$(BIN)/python docs/generate.py

@@ -1,8 +1,11 @@
 """The keys of the config file."""
 
 import ipaddress
+import math
+import re
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -11,6 +14,7 @@ from hardware_guard_ros.config.tools import Source
 from hardware_guard_ros.errors import choices, quoted
 
 ESTOP_TOPIC = "/estop"
+FARTHEST_M = 20
 _DEFAULTS: Any = None  # a section that is left out reads as an empty one
 
 
@@ -52,6 +56,46 @@ class Http(Section):
         return f"{'https' if self.tls else 'http'}://{host}:{self.port}"
 
 
+def _store_url(url: str) -> str:
+    """No message quotes it, since it may hold a secret."""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not re.fullmatch(r"[!-~]+", url):
+        raise ValueError("give a URL in ASCII, such as https://store.example/cell-1")
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        raise ValueError("a user, password, query or fragment is refused: use audit.token_env")
+    if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
+        raise ValueError("http would send the records in the clear: use https, or 127.0.0.1")
+    return url
+
+
+def _variable(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise ValueError("give the name of an environment variable, not the token")
+    return name
+
+
+class Audit(Section):
+    ship_to: Annotated[str, AfterValidator(_store_url)] | None = Field(
+        None, description="The URL of a [store](audit.md#shipping). `https`, unless on loopback."
+    )
+    token_env: Annotated[str, AfterValidator(_variable)] | None = Field(
+        None, description="The variable that holds the store's bearer token."
+    )
+    ca: File | None = Field(
+        None, description="The certificates to trust for it, as PEM. Left out: the system's."
+    )
+
+    @model_validator(mode="after")
+    def _has_a_store(self) -> "Audit":
+        if (self.token_env or self.ca) and not self.ship_to:
+            raise ValueError("token_env and ca need ship_to")
+        return self
+
+
 class Box(Section):
     center: Xyz
     size: Annotated[list[Positive], Field(min_length=3, max_length=3)]
@@ -76,8 +120,9 @@ class Workspace(Section):
 class Robot(Section):
     urdf: File | None = Field(
         None,
-        description="Left out: the `robot_description` topic, or none if every arm has its own.",
+        description="Left out: `urdf_topic`, or none if every arm has its own.",
     )
+    urdf_topic: RosName = Field("robot_description", description="A latched topic.")
     packages: dict[str, File] = Field(
         {}, description="The roots of `package://` names, where ROS does not know them."
     )
@@ -125,6 +170,12 @@ class Gripper(Section):
 class BasePose(Section):
     xyz: Xyz = Field(description="Of its URDF's root link, in the cell's root frame.")
     rpy: Xyz = Field([0, 0, 0], description="Its turn, as in a URDF.")
+
+    @model_validator(mode="after")
+    def _in_si_units(self) -> "BasePose":
+        if max(map(abs, self.xyz)) > FARTHEST_M or max(map(abs, self.rpy)) > math.tau:
+            raise ValueError(f"give metres (at most {FARTHEST_M}) and radians (at most 2π)")
+        return self
 
 
 class ArmWatch(Section):
@@ -304,6 +355,7 @@ class Config(Section):
     allow_live: bool = Field(False, description="Off, agents can only read and plan.")
     state_dir: File = Field(Path("state"), description="Credentials, and the audit in `audit/`.")
     http: Http = _DEFAULTS
+    audit: Audit = _DEFAULTS
     robot: Robot = _DEFAULTS
     arms: dict[Name, Annotated[Arm, AfterValidator(Arm.prefixed)]] = Field(min_length=1)
     joint_states: list[RosName] = Field(

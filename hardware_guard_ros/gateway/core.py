@@ -15,6 +15,8 @@ from typing import Any
 
 from hardware_guard_ros import rules
 from hardware_guard_ros.audit.recovery import mark_used, recover
+from hardware_guard_ros.audit.shipper import Shipper
+from hardware_guard_ros.audit.unfinished import unfinished
 from hardware_guard_ros.audit.writer import AuditLog
 from hardware_guard_ros.credentials import Credentials
 from hardware_guard_ros.errors import Refusal
@@ -35,6 +37,11 @@ from hardware_guard_ros.rules.running import HALT_S
 
 LIVE_POLL_S = 0.01
 IDLE_POLL_S = 0.025
+_DIED = {
+    "decision": "failed",
+    "code": "stopped",
+    "detail": "The gateway died in mid-motion, and did not see where the arms ended.",
+}
 log = logging.getLogger(__name__)
 
 
@@ -54,6 +61,11 @@ class Gateway:
         self._monitor = Monitor(node)
         serve_stop(self._pump, lambda cause: self.dispatch(events.StopNow(cause, "ros")))
         self.credentials = Credentials(self.config.state_dir)
+        store = None
+        if self.config.audit.ship_to:
+            from hardware_guard_ros.audit.store import Store  # httpx costs memory and start time
+
+            store = Store(self.config.audit)
         self._found = recover(self.config.state_dir)
         self.audit = AuditLog(
             self.config.state_dir / "audit",
@@ -61,7 +73,8 @@ class Gateway:
             self._found.broken,
             lambda: self.state.mode,
         )
-        self.metrics = Metrics(lambda: self.state, self.audit)
+        self.shipper = Shipper(self.config.state_dir, self.audit, store) if store else None
+        self.metrics = Metrics(lambda: self.state, self.audit, self.shipper)
         self.last_seq: dict[str, int | None] = {}  # of each kind of record that the rules make
         self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}
         self._polled_at = self._sentinel_braked_at = time.monotonic()
@@ -77,6 +90,9 @@ class Gateway:
         self.audit.append("start", {"mode": mode, **about, "before": found.before, **settings})
         if found.torn:
             self.audit.append("torn_line", {"mode": mode, **found.torn})
+        for intent in unfinished(self.config.state_dir / "audit", found.head.seq):
+            whose = {key: intent[key] for key in ("who", "request_id", "arms")}
+            self.audit.append("outcome", {"mode": mode, **whose, **_DIED})
         synced = await self.audit.synced()
         try:
             mark_used(self.config.state_dir, synced)
@@ -84,6 +100,8 @@ class Gateway:
             log.error("cannot write in %s: %s", self.config.state_dir, error.strerror)
             synced = False
         self.devices.start()
+        if self.shipper:
+            self.shipper.start()
         self.dispatch(events.Started(synced, found.before))
         self._tick()
 

@@ -76,6 +76,7 @@ def test_a_tool_that_fails_is_halted_and_keeps_its_device_until_then(guard):
     request = guard.run(PUMP)
     guard.unhalted = frozenset(["lab"])
     answer(guard, "lab", "aborted")
+    guard.tick(0.25)
     assert (guard.outcome(request), guard.state.braked) == ("halting", {"lab"})
     guard.unhalted = frozenset()
     guard.tick()

@@ -55,6 +55,7 @@ def test_anyone_may_cancel_and_a_second_cancel_changes_nothing():
     guard.send(events.Cancel(OTHER, request))
     assert guard.step(events.Cancel(AGENT, request)) == []
     guard.end_goal("left", "cancelled")
+    guard.tick(0.25)
     guard.assert_ended(request, "cancelled", None, "agent:bob")
     assert guard.step(events.Cancel(AGENT, request)) == []
 

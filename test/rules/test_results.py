@@ -14,7 +14,7 @@ def guard():
 def settle(guard, how="succeeded", **facts):
     guard.end_goal("left", how, **facts)
     guard.tick(1)
-    guard.tick()
+    guard.tick(0.25)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_joint_states_have_half_a_second_to_show_the_target(guard):
     guard.tick(0.5)
     assert guard.outcome(request) == "moving"
     guard.tick(INSTANT)
-    guard.tick()
+    guard.tick(0.25)
     guard.assert_ended(request, "failed", None, "arm left is 1.000 rad")
 
 
@@ -111,7 +111,7 @@ def test_a_sequence_that_ends_in_a_stall_reports_as_a_whole(guard):
 def test_a_failure_names_the_controller_its_words_and_the_step(guard, steps, said, detail):
     request = guard.run(*[move("left")] * steps)
     guard.send(events.GoalEnded(guard.goal("left"), "aborted", *said))
-    guard.tick()
+    guard.tick(0.25)
     guard.assert_ended(request, "failed", "controller_unavailable")
     assert guard.requests[request].ending.detail == detail
 
@@ -141,3 +141,15 @@ def test_halts_have_two_seconds_to_bring_standstill_and_then_fail_in_one_stop(gu
     assert len(guard.records("stop")) == 1
     for request in requests:
         guard.assert_ended(request, "failed", "stopped")
+
+
+def test_a_halt_is_watched_for_a_fifth_of_a_second_before_it_counts_as_standstill():
+    guard = Guard()
+    guard.now = -0.01  # so that the halt begins at zero, from where a fifth is exact
+    request = guard.open().run(move("left"))
+    guard.send(events.GoalEnded(guard.goal("left"), "aborted"))
+    guard.tick(0.2 - INSTANT)
+    assert guard.outcome(request) == "halting"
+    guard.now = 0.2
+    guard.tick(0)
+    assert guard.outcome(request) == "failed"

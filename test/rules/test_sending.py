@@ -13,7 +13,7 @@ from support.synthetic import AGENT, ARMS, INSTANT, THERE, Guard, above, grip, m
         (lambda g: g.stop(), "stopped"),
         (lambda g: g.send(events.Close(AGENT)), "no_session"),
         (lambda g: setattr(g, "audit_fault", "gone") or g.tick(), "audit_unavailable"),
-        (lambda g: g.hear(hears_us=False), "controller_unavailable"),
+        (lambda g: g.hear(ours=False), "controller_unavailable"),
     ],
 )
 def test_the_checks_before_planning_and_before_sending_each_refuse_alone(spoil, code):
