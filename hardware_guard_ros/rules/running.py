@@ -91,8 +91,6 @@ def _judge(turn: Turn, request: Request) -> None:
             return
     if arrived < len(step.arms):
         return
-    for goal in goals:
-        del state.goals[goal.id]
     if len(request.steps_left) > 1:
         assumes = {**request.assumes, **step.targets}
         sending.intend(turn, replace(request, step_index=request.step_index + 1, assumes=assumes))

@@ -72,7 +72,7 @@ def confirm(turn: Turn) -> None:
     )
     if still != stop.confirmed:
         # Without live mode the arms are other people's, so the brake lets go.
-        brakes = stop.brakes and (state.policy.allow_live or not still)
+        brakes = stop.brakes and state.policy.allow_live
         state.stop = replace(stop, confirmed=still, brakes=brakes)
 
 

@@ -55,7 +55,7 @@ def hear(vigil: Vigil, orders: Orders, now: float, inputs_clear: bool) -> Vigil:
 
 
 def tick(vigil: Vigil, now: float, standstill: bool) -> Vigil:
-    if vigil.held and standstill and not vigil.allow_live:
+    if standstill and not vigil.allow_live:
         vigil = replace(vigil, let_go=True)
     for orders, heard_at in vigil.gateways.values():
         if now - heard_at > vigil.heartbeat_s:

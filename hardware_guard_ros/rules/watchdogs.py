@@ -86,7 +86,6 @@ def _uncommanded(state: State, arm: str) -> Iterator[str]:
         state.finger_rests.pop(arm, None)
         if facts.too_fast:
             yield f"joint {facts.too_fast} moves faster than allowed"
-        return
     steps = [r.steps_left[0] for r in state.motions() if r.phase in ("moving", "halting")]
     if any(arm in step.targets for step in steps):
         state.rests.pop(arm, None)

@@ -75,7 +75,7 @@ def test_only_an_operator_resets():
     assert guard.cause == "a button"
     guard.approve(asked)
     assert (guard.state.stop, guard.state.session) == (None, None)
-    guard.assert_ended(asked, "succeeded")
+    guard.assert_ended(asked, "succeeded", None, "No session")
 
 
 def test_a_reset_names_the_sentinels_stops_and_no_later_one():

@@ -11,9 +11,15 @@ from support.synthetic import AGENT, ARMS, INSTANT, OPERATOR, OTHER, Guard, move
 def test_a_request_holds_what_was_asked_for_and_nothing_else():
     guard = Guard()
     plain = {
-        "agent": "ann", "phase": "waiting", "since": guard.now, "lapses_at": guard.now + 60,
+        "agent": "ann",
+        "phase": "waiting",
+        "since": guard.now,
+        "lapses_at": guard.now + 60,
         **dict.fromkeys(("approved_by", "ending", "stop_id", "plan")),
-        "arms": (), "duration_s": 0, "step_index": 0, "assumes": {},
+        "arms": (),
+        "duration_s": 0,
+        "step_index": 0,
+        "assumes": {},
     }
     opening = guard.requests[guard.ask_open()]
     asked = {"id": "req-boot-1", "kind": "open", "digest": "open", "arms": ARMS, "duration_s": 300}

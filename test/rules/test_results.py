@@ -78,9 +78,10 @@ def test_two_motions_side_by_side_are_judged_and_halted_apart(guard):
         (grip(), "succeeded", above(0.05 * 0.04), "failed", ["left's", "0.0020", "not 0.0000"]),
         (grip(0.01), "succeeded", 0.01, "succeeded", []),
         (grip(0.01), "succeeded", 0.0, "failed", []),
+        (grip(0.01), "succeeded", None, "failed", []),
         (grip(expect=(0.01, 0.02)), "stalled", 0.01, "succeeded", ["stalled"]),
         (grip(expect=(0.01, 0.02)), "stalled", 0.02, "succeeded", ["stalled"]),
-        (grip(expect=(above(0.01), 0.02)), "stalled", 0.01, "failed", ["left's", "0.0100"]),
+        (grip(expect=(above(0.01), 0.02)), "stalled", 0.01, "failed", ["left's", "at 0.0100,"]),
         (grip(expect=(0.01, 0.02)), "stalled", above(0.02), "failed", ["[0.01, 0.02]"]),
     ],
 )
@@ -153,3 +154,10 @@ def test_a_halt_is_watched_for_a_fifth_of_a_second_before_it_counts_as_standstil
     guard.now = 0.2
     guard.tick(0)
     assert guard.outcome(request) == "failed"
+
+
+def test_a_halt_keeps_both_arms_until_both_stand(guard):
+    request = guard.run()
+    guard.end_goal("left", "aborted")
+    guard.tick(1)
+    assert guard.outcome(request) == "halting"

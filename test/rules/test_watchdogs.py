@@ -194,3 +194,15 @@ def test_an_arm_may_lead_by_skew_s_and_by_its_later_sample_up_to_stale_s(
     guard.track("left", lead_s + INSTANT, stamp_s=8 + sampled_later_s)
     guard.tick()
     guard.assert_stopped("watchdog", "right is out of step, 0.05 s behind arm left")
+
+
+def test_a_sentinel_that_no_longer_hears_the_gateway_stops(guard):
+    guard.hear(hears_us=False)
+    guard.assert_stopped("watchdog", "link to the sentinel")
+
+
+def test_a_request_for_a_session_does_not_take_shared_arms_from_others():
+    guard = Guard()
+    guard.ask_open()
+    guard.send(events.ForeignGoal("left"))
+    assert (guard.state.watched_id, guard.state.stop) == (None, None)
