@@ -22,8 +22,8 @@ Samples = dict[str, list[float]]
 class Http:
     """The least that a client can do, so that the figure is the server's."""
 
-    def __init__(self, port: int, headers: dict[str, str]) -> None:
-        self._connection = http.client.HTTPConnection("127.0.0.1", port)
+    def __init__(self, port: int, headers: dict[str, str], timeout_s: float = 30) -> None:
+        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=timeout_s)
         self.headers = {"Content-Type": "application/json", **headers}
         self.waiting = False
 
@@ -37,7 +37,12 @@ class Http:
         self.waiting = True
 
     def answer(self) -> bytes:
-        self.response, self.waiting = self._connection.getresponse(), False
+        self.waiting = False
+        try:
+            self.response = self._connection.getresponse()
+        except TimeoutError:
+            self._connection.close()
+            raise
         return self.response.read()
 
 

@@ -66,10 +66,16 @@ class Stops:
         arms = list(self.cell.config.arms)[: 2 if both else 1]
         peer.goals({arm: {} for arm in arms})
         ids = {arm: answer["goal_id"] for arm, answer in peer.answers().items()}
+        if len(ids) < len(arms):
+            self.cell.until_controller_gets("cancel", self.press_relay, len(arms))
+            return []
         self.pause()
         spent_ms = self.cell.until_controller_gets("cancel", lambda: peer.cancel(ids), len(arms))
         peer.answers()
         return [spent_ms]
+
+    def press_relay(self) -> None:
+        self.relay.publish(Bool(data=True))
 
     def pause(self) -> None:
         """With a console, until it has drawn the last reset."""
@@ -80,7 +86,7 @@ def measure(rounds: int) -> Samples:
     with rig(files.shipped()) as cell:
         stops, http = Stops(cell), cell.client()
         mcp = Mcp(cell.config.http.port, http.headers)
-        relay = {"relay": lambda: stops.relay.publish(Bool(data=True))}
+        relay = {"relay": stops.press_relay}
         own = {
             "topic": lambda: stops.estop.publish(Bool(data=True)),
             "REST": lambda: http.post("/v1/stop", b""),

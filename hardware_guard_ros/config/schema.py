@@ -9,7 +9,16 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from hardware_guard_ros.config.base import File, Name, Positive, RosName, Section, Xyz, distinct
+from hardware_guard_ros.config.base import (
+    File,
+    Name,
+    Positive,
+    RosName,
+    Section,
+    Size,
+    Xyz,
+    distinct,
+)
 from hardware_guard_ros.config.tools import Source
 from hardware_guard_ros.errors import choices, quoted
 
@@ -98,7 +107,7 @@ class Audit(Section):
 
 class Box(Section):
     center: Xyz
-    size: Annotated[list[Positive], Field(min_length=3, max_length=3)]
+    size: Size
     rpy: Xyz = Field([0, 0, 0], description="Its turn, as in a URDF.")
 
 

@@ -8,6 +8,7 @@ import rclpy
 from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
+from rclpy.subscription import SubscriptionEventCallbacks
 
 from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.ros.transport import without_shared_memory
@@ -68,7 +69,11 @@ class Pump:
         heard: Callable[[Any, dict[str, Any]], None],
         raw: bool = False,
     ) -> Any:
-        subscription = self.node.create_subscription(kind, topic, lambda _: None, profile, raw=raw)
+        # An event that nobody takes, such as a publisher's other QoS, would end every wait at once.
+        none = SubscriptionEventCallbacks(use_default_callbacks=False)
+        subscription = self.node.create_subscription(
+            kind, topic, lambda _: None, profile, raw=raw, event_callbacks=none
+        )
         self._subscriptions[subscription], self._wait_set = heard, None
         return subscription
 

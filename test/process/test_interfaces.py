@@ -65,7 +65,7 @@ def test_a_motion_and_a_stop_from_the_command_line(cell):
         ({"limits": {"speed_scale": 25}}, "limits.speed_scale"),
         ({"robot": {"urdf": "nowhere.urdf"}}, "nowhere.urdf"),
         ({"arms": {"left": {"tool_frame": "left_tol"}}}, "left_tool"),
-        ({"stop_inputs": [{"topic": "/a", "type": "no_msgs/Such"}]}, "no_msgs/Such"),
+        ({"stop_inputs": [{"topic": "/a", "type": "no_msgs/Such"}]}, "no_msgs/msg/Such"),
         ({"stop_inputs": [{"topic": "/a", "type": "std_msgs/UInt8"}]}, "ok_values"),
     ],
 )

@@ -42,6 +42,15 @@ def test_a_press_latched_before_the_start_stops_a_motion_under_way(make_cell):
         cell.agent.tool("hardware_guard_open", reason="anyway")
 
 
+@pytest.mark.parametrize("kind", ["reliable", "best_effort"])
+def test_a_button_that_is_not_latched_does_not_keep_the_sentinel_busy(cell, kind):
+    cell.probe.button(kind)
+    (sentinel,) = cell.sentinels()
+    before = sentinel.num_ctx_switches().voluntary
+    until(lambda: sentinel.num_ctx_switches().voluntary > before + 40, what="the sentinel to sleep")
+    assert sentinel.cpu_percent(1) < 30
+
+
 def test_the_shortest_press_is_a_stop(live):
     button = live.probe.button()
     button.publish(TRUE)
