@@ -81,19 +81,17 @@ def _losses(state: State, now: float) -> Iterator[str]:
 
 def _uncommanded(state: State, arm: str) -> Iterator[str]:
     facts, limits = state.world.arms[arm], state.policy.arms[arm]
-    if _lent(state):
-        state.rests.pop(arm, None)
-        state.finger_rests.pop(arm, None)
-        if facts.too_fast:
-            yield f"joint {facts.too_fast} moves faster than allowed"
+    lent = _lent(state)
+    if lent and facts.too_fast:
+        yield f"joint {facts.too_fast} moves faster than allowed"
     steps = [r.steps_left[0] for r in state.motions() if r.phase in ("moving", "halting")]
-    if any(arm in step.targets for step in steps):
+    if lent or any(arm in step.targets for step in steps):
         state.rests.pop(arm, None)
     elif gap(facts.positions, state.rests.setdefault(arm, facts.positions)) > limits.still_rad:
         yield f"arm {arm} moved without a command"
     if facts.finger is None:
         return
-    if not facts.finger_moving or any(step.grip and step.grip.arm == arm for step in steps):
+    if lent or not facts.finger_moving or any(s.grip and s.grip.arm == arm for s in steps):
         state.finger_rests[arm] = facts.finger
     rest = state.finger_rests.setdefault(arm, facts.finger)
     if abs(facts.finger - rest) > FINGER_MOVEMENT * limits.finger_range:

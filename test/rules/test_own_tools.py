@@ -142,5 +142,7 @@ def test_afterwards_the_arms_are_watched_from_where_the_tool_left_them(guard):
 @pytest.mark.parametrize("begin", [lambda g: g.run(PUMP), lambda g: g.ask(HOME)])
 def test_no_other_use_suspends_a_watchdog(guard, begin):
     begin(guard)
+    guard.arm("left", too_fast="elbow")
+    assert guard.state.stop is None, "this limit is for paths that are not known"
     guard.send(events.ForeignGoal("left"))
     guard.assert_stopped("watchdog", "did not command")

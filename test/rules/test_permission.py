@@ -62,6 +62,7 @@ def test_a_session_is_one_agents_and_covers_its_arms_alone():
         (lambda g: g.silent.add("right") or g.tick(0.3), "state_stale", "right"),
         (lambda g: g.silent.add("sentinel") or g.tick(0.3), "controller_unavailable", "left"),
         (lambda g: g.hear(reaches=frozenset(["left"])), "controller_unavailable", "right"),
+        (lambda g: g.hear(hears_us=False), "controller_unavailable", "sentinel"),
         (lambda g: g.hear(ours=False), "controller_unavailable", "sentinel"),
         (lambda g: g.hear(inputs={"/e": "absent"}), "state_stale", "/e"),
         (lambda g: g.hear(inputs={"/e": "pressed"}), "stopped", "/e"),
