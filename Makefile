@@ -61,8 +61,8 @@ lint: $(VENV)/.extra-lint
 bench: $(VENV)/.extra-test $(VENV)/.extra-bench
 	PYTHONPATH=test:$$PYTHONPATH $(BIN)/python -m bench $(ARGS)
 
-docs: install
-	$(BIN)/python docs/generate.py
+docs: $(VENV)/.extra-test
+	PYTHONPATH=test $(BIN)/python docs/generate.py
 
 clean:
 	rm -rf $(VENV)

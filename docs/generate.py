@@ -1,11 +1,13 @@
 """`make docs`: writes the reference pages from the code. A test fails when they are stale."""
 
 import json
+import runpy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from hardware_guard_ros.config import Config
+from hardware_guard_ros.errors import REFUSALS
 from hardware_guard_ros.tools.arguments import Moving
 from hardware_guard_ros.tools.table import TOOLS
 
@@ -73,8 +75,46 @@ def _tools() -> list[str]:
     return lines
 
 
+def _errors() -> list[str]:
+    return [
+        "# Errors",
+        "",
+        "A refusal is an RFC 9457 problem with a `code`, and a `detail` that says what to do next.",
+        "Over MCP it is a tool error whose text holds both. See also [the limits](api.md#limits).",
+        "",
+        "| Code | Status | Cause |",
+        "|---|---|---|",
+        *(f"| `{code}` | {status} | {cause} |" for code, (status, cause) in REFUSALS.items()),
+        "",
+    ]
+
+
+def _requests() -> list[str]:
+    steps = runpy.run_path(str(HERE / "lifecycle.py"))["steps"]()
+    return [
+        "# The states of a request",
+        "",
+        "Each arrow was found by running the rules. An agent sees `waiting` as",
+        "`awaiting_approval`, and `syncing`, `opening`, `moving` and `halting` as `running`.",
+        "Every check is made again on the way into `syncing` and out of it, and one that fails",
+        "ends the request as `failed`.",
+        "",
+        "```mermaid",
+        "stateDiagram-v2",
+        "    [*] --> waiting",
+        *(f"    {start} --> {end}: {', '.join(causes)}" for (start, end), causes in steps.items()),
+        "```",
+        "",
+    ]
+
+
 def pages() -> dict[Path, str]:
-    made = {"config.md": _config(), "tools.md": _tools()}
+    made = {
+        "config.md": _config(),
+        "tools.md": _tools(),
+        "errors.md": _errors(),
+        "requests.md": _requests(),
+    }
     return {HERE / name: "\n".join([NOTICE, *lines]) for name, lines in made.items()}
 
 

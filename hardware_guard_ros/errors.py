@@ -25,6 +25,31 @@ Code = Literal[
     "unreachable",
     "conflict",
 ]
+# Each one's HTTP status and cause.
+REFUSALS: dict[Code, tuple[int, str]] = {
+    "unauthorized": (401, "No valid token"),
+    "forbidden": (403, "The credential's access does not cover the call"),
+    "live_disabled": (403, "`allow_live` is off"),
+    "unknown_tool": (404, "No such tool"),
+    "not_found": (404, "No such request or route; 405 for the wrong method"),
+    "stopped": (409, "A stop is latched"),
+    "no_session": (409, "No session of yours covers those arms for that long"),
+    "arm_busy": (409, "Another motion has the arm"),
+    "conflict": (
+        409,
+        "The state is not what the call assumed, or your own tool reported a failure",
+    ),
+    "too_large": (413, "The body is over its limit, or the plan over its time budget"),
+    "invalid_arguments": (422, "The detail names the argument"),
+    "out_of_limits": (422, "A position, effort or duration is past its limit"),
+    "collision": (422, "The path comes too close to something"),
+    "unreachable": (422, "No nearby posture reaches the pose"),
+    "confirmation_required": (428, "`apply` without `confirmed`"),
+    "rate_limited": (429, "Past a limit on rate or on calls at once, or the planner is busy"),
+    "audit_unavailable": (503, "The audit cannot be written"),
+    "state_stale": (503, "Joint states or a stop input are missing"),
+    "controller_unavailable": (503, "A controller or the sentinel is missing"),
+}
 
 
 class GuardError(Exception):

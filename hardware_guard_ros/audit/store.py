@@ -7,7 +7,7 @@ import ssl
 import httpx
 
 from hardware_guard_ros.audit.shipper import NotStored, TooLarge
-from hardware_guard_ros.config.schema import Audit
+from hardware_guard_ros.config.network import Audit
 from hardware_guard_ros.errors import SetupError
 
 TIMEOUT_S = 10.0

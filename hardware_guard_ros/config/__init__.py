@@ -1,5 +1,6 @@
 """The config file."""
 
+from hardware_guard_ros.config.arms import Wrench
 from hardware_guard_ros.config.files import (
     MAX_CONFIG_BYTES,
     address,
@@ -8,17 +9,15 @@ from hardware_guard_ros.config.files import (
     read_text,
     read_yaml,
 )
+from hardware_guard_ros.config.network import Http, is_loopback
 from hardware_guard_ros.config.schema import (
     ESTOP_TOPIC,
     Box,
     Config,
-    Http,
     KeepOut,
     Limits,
     StopInput,
     Workspace,
-    Wrench,
-    is_loopback,
 )
 
 __all__ = [

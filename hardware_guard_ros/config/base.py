@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
@@ -69,3 +69,6 @@ class Section(BaseModel):
             if key not in known:
                 raise ValueError(f"unknown key {quoted(key)}: {choices(str(key), known)}")
         return given
+
+
+DEFAULTS: Any = None  # a section that is left out reads as an empty one

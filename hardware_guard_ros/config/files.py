@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 
-from hardware_guard_ros.config.schema import Config, Http
+from hardware_guard_ros.config.network import Http
+from hardware_guard_ros.config.schema import Config
 from hardware_guard_ros.errors import SetupError, quoted
 
 MAX_CONFIG_BYTES = 1 << 20

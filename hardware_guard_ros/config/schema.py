@@ -1,15 +1,13 @@
 """The keys of the config file."""
 
-import ipaddress
-import math
-import re
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from hardware_guard_ros.config.arms import Arm, Watch
 from hardware_guard_ros.config.base import (
+    DEFAULTS,
     File,
     Name,
     Positive,
@@ -19,90 +17,11 @@ from hardware_guard_ros.config.base import (
     Xyz,
     distinct,
 )
+from hardware_guard_ros.config.network import Audit, Http
 from hardware_guard_ros.config.tools import Source
 from hardware_guard_ros.errors import choices, quoted
 
 ESTOP_TOPIC = "/estop"
-FARTHEST_M = 20
-_DEFAULTS: Any = None  # a section that is left out reads as an empty one
-
-
-def _as_map(joints: object) -> object:
-    if not isinstance(joints, list):
-        return joints
-    if not all(isinstance(name, str) for name in joints):
-        raise ValueError("joint names must be text; quote a name that looks like a number")
-    distinct(joints, "joint")
-    return {name: name for name in joints}
-
-
-class Tls(Section):
-    cert: File = Field(description="The certificate chain, as PEM.")
-    key: File = Field(description="Its private key, as PEM.")
-
-
-class Http(Section):
-    host: str = Field("127.0.0.1", description="The address to listen on.")
-    port: int = Field(8750, ge=1, le=65535, description="The port for every route.")
-    names: list[str] = Field(
-        [], description="More names by which it is reached. Addresses and its host name always are."
-    )
-    tls: Tls | None = Field(None, description="Needed for any address but loopback.")
-
-    @model_validator(mode="after")
-    def _private(self) -> "Http":
-        if self.tls is None and not is_loopback(self.host):
-            raise ValueError(
-                f"host {quoted(self.host)} would send passwords and tokens in the clear: "
-                "set http.tls, or listen on 127.0.0.1"
-            )
-        return self
-
-    @property
-    def url(self) -> str:
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        host = f"[{host}]" if ":" in host else host
-        return f"{'https' if self.tls else 'http'}://{host}:{self.port}"
-
-
-def _store_url(url: str) -> str:
-    """No message quotes it, since it may hold a secret."""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not re.fullmatch(r"[!-~]+", url):
-        raise ValueError("give a URL in ASCII, such as https://store.example/cell-1")
-    if "@" in parts.netloc or "?" in url or "#" in url:
-        raise ValueError("a user, password, query or fragment is refused: use audit.token_env")
-    if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
-        raise ValueError("http would send the records in the clear: use https, or 127.0.0.1")
-    return url
-
-
-def _variable(name: str) -> str:
-    if not (name.isascii() and name.isidentifier()):
-        raise ValueError("give the name of an environment variable, not the token")
-    return name
-
-
-class Audit(Section):
-    ship_to: Annotated[str, AfterValidator(_store_url)] | None = Field(
-        None, description="The URL of a [store](audit.md#shipping). `https`, unless on loopback."
-    )
-    token_env: Annotated[str, AfterValidator(_variable)] | None = Field(
-        None, description="The variable that holds the store's bearer token."
-    )
-    ca: File | None = Field(
-        None, description="The certificates to trust for it, as PEM. Left out: the system's."
-    )
-
-    @model_validator(mode="after")
-    def _has_a_store(self) -> "Audit":
-        if (self.token_env or self.ca) and not self.ship_to:
-            raise ValueError("token_env and ca need ship_to")
-        return self
 
 
 class Box(Section):
@@ -150,131 +69,6 @@ class Robot(Section):
     parked: dict[str, float] = Field(
         {}, description="Joint → position, for joints of no arm that never move."
     )
-
-
-class Wrench(Section):
-    topic: RosName = Field(description="`geometry_msgs/WrenchStamped`. Silence is a stop too.")
-    max_force_n: Positive = Field(description="More than this, in a session, is a stop.")
-    max_torque_nm: Positive | None = Field(None, description="Likewise.")
-
-
-class Gripper(Section):
-    action: RosName = Field(description="A `GripperCommand` or `ParallelGripperCommand` action.")
-    joint: str = Field(description="The driven finger joint in the URDF.")
-    controller_joint: str | None = Field(
-        None, description="Its name in the controller and the joint states, where that differs."
-    )
-    max_effort: Positive | None = Field(
-        None,
-        description="The most that an agent may ask for, and the default. "
-        "Left out: the URDF's effort limit, and `speed_scale` of it by default.",
-    )
-    creep_per_s: Positive = Field(0.003, description="A slower finger counts as standing still.")
-
-    @property
-    def reported(self) -> str:
-        return self.controller_joint or self.joint
-
-
-class BasePose(Section):
-    xyz: Xyz = Field(description="Of its URDF's root link, in the cell's root frame.")
-    rpy: Xyz = Field([0, 0, 0], description="Its turn, as in a URDF.")
-
-    @model_validator(mode="after")
-    def _in_si_units(self) -> "BasePose":
-        if max(map(abs, self.xyz)) > FARTHEST_M or max(map(abs, self.rpy)) > math.tau:
-            raise ValueError(f"give metres (at most {FARTHEST_M}) and radians (at most 2π)")
-        return self
-
-
-class ArmWatch(Section):
-    stale_s: Positive = Field(0.25, description="The oldest that a joint state may be.")
-    still_rad: Positive = Field(0.02, description="More than this, uncommanded, is movement.")
-    path_m: Positive = Field(0.02, description="The most that a link may leave its checked path.")
-    skew_s: Positive = Field(0.05, description="The most that one arm may lag the other.")
-    no_progress_s: Positive = Field(5.0, description="The longest that a motion may stall.")
-
-
-class Watch(ArmWatch):
-    heartbeat_s: float = Field(
-        0.25, ge=0.05, le=5, description="The longest silence between gateway and sentinel."
-    )
-
-
-class Arm(Section):
-    action: RosName = Field(description="Its `FollowJointTrajectory` action.")
-    joints: Annotated[dict[str, str], BeforeValidator(_as_map), Field(min_length=1)] = Field(
-        description="In the controller's order; or a map from the controller's names to the URDF's."
-    )
-    tool_frame: str = Field(description="The link whose pose is the tool's.")
-    tool_offset: Xyz = Field([0, 0, 0], description="From that link to the tool point.")
-    gripper: Gripper | None = Field(None, description="Left out: the arm has none.")
-    wrench: Wrench | None = Field(None, description="A force sensor.")
-    poses: dict[Name, list[float]] = Field({}, description="Named joint positions.")
-    watch: ArmWatch = Field(
-        _DEFAULTS, description="This arm's own `watch` values, but for `heartbeat_s`."
-    )
-    joint_states: list[RosName] | None = Field(
-        None, min_length=1, description="Its own topics. Needed where arms share joint names."
-    )
-    urdf: File | None = Field(None, description="Its own URDF, where no one URDF holds all arms.")
-    urdf_topic: RosName | None = Field(None, description="The same, from a latched topic.")
-    prefix: str = Field(
-        "",
-        description="Goes before every link and joint of its own URDF, and before those names in "
-        "`joints`, `tool_frame` and `gripper.joint` that lack it.",
-    )
-    base_pose: BasePose | None = Field(None, description="Needed with a URDF of its own.")
-
-    @model_validator(mode="after")
-    def _placed(self) -> "Arm":
-        if self.urdf and self.urdf_topic:
-            raise ValueError("give urdf or urdf_topic, not both")
-        if self.has_own_urdf and not self.base_pose:
-            raise ValueError(
-                "base_pose is needed with a URDF of its own: measure where the arm stands, "
-                "and give it as {xyz: [x, y, z], rpy: [roll, pitch, yaw]}"
-            )
-        if (self.prefix or self.base_pose) and not self.has_own_urdf:
-            raise ValueError("prefix and base_pose need the arm's own urdf or urdf_topic")
-        return self
-
-    def prefixed(self) -> "Arm":
-        """With its URDF names as they are in the whole cell."""
-
-        def whole(name: str) -> str:
-            return self.prefix + name.removeprefix(self.prefix)
-
-        changes: dict[str, object] = {
-            "joints": {reported: whole(name) for reported, name in self.joints.items()},
-            "tool_frame": whole(self.tool_frame),
-        }
-        if finger := self.gripper:
-            names = {"joint": whole(finger.joint), "controller_joint": finger.reported}
-            changes["gripper"] = finger.model_copy(update=names)
-        return self.model_copy(update=changes)
-
-    @property
-    def has_own_urdf(self) -> bool:
-        return bool(self.urdf or self.urdf_topic)
-
-    @property
-    def reported(self) -> list[str]:
-        """Its joints and its finger, as the joint states name them."""
-        return [*self.joints, *([self.gripper.reported] if self.gripper else [])]
-
-    @model_validator(mode="after")
-    def _whole_poses(self) -> "Arm":
-        for name, pose in self.poses.items():
-            if len(pose) != len(self.joints):
-                raise ValueError(
-                    f"pose {name} has {len(pose)} values for {len(self.joints)} joints"
-                )
-        return self
-
-    @property
-    def actions(self) -> list[str]:
-        return [self.action, self.gripper.action] if self.gripper else [self.action]
 
 
 class StopInput(Section):
@@ -363,9 +157,9 @@ def _bare_topic(given: object) -> object:
 class Config(Section):
     allow_live: bool = Field(False, description="Off, agents can only read and plan.")
     state_dir: File = Field(Path("state"), description="Credentials, and the audit in `audit/`.")
-    http: Http = _DEFAULTS
-    audit: Audit = _DEFAULTS
-    robot: Robot = _DEFAULTS
+    http: Http = DEFAULTS
+    audit: Audit = DEFAULTS
+    robot: Robot = DEFAULTS
     arms: dict[Name, Annotated[Arm, AfterValidator(Arm.prefixed)]] = Field(min_length=1)
     joint_states: list[RosName] = Field(
         ["/joint_states"], min_length=1, description="The topics that carry the arms' states."
@@ -377,8 +171,8 @@ class Config(Section):
         [], description="`std_srvs/Trigger` services to call at a stop, until they succeed."
     )
     share_arms: bool = Field(True, description="Others may move the arms between sessions.")
-    limits: Limits = _DEFAULTS
-    watch: Watch = _DEFAULTS
+    limits: Limits = DEFAULTS
+    watch: Watch = DEFAULTS
     keep_out: list[KeepOut] = Field([], description="Boxes in the URDF's root frame.")
     workspace: Workspace | None = Field(None, description="A box that every moving link stays in.")
     tools: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")], Source] = Field(
@@ -387,7 +181,7 @@ class Config(Section):
     harness_home: File | None = Field(
         None, description="A DeepSeek Harness home folder, whose agents operators may see."
     )
-    sim: Sim = Field(_DEFAULTS, description="Read by `hardware-guard sim` alone.")
+    sim: Sim = Field(DEFAULTS, description="Read by `hardware-guard sim` alone.")
 
     @model_validator(mode="after")
     def _nothing_shared(self) -> "Config":
@@ -433,10 +227,3 @@ class Config(Section):
 
     def watch_of(self, arm: str) -> Watch:
         return self.watch.model_copy(update=self.arms[arm].watch.model_dump(exclude_unset=True))
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
 from hardware_guard_ros.config import Config, read_text
-from hardware_guard_ros.config.schema import Arm
+from hardware_guard_ros.config.arms import Arm
 from hardware_guard_ros.errors import SetupError, quoted
 from hardware_guard_ros.motion import urdf
 

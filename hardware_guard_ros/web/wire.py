@@ -8,33 +8,11 @@ from starlette.responses import Response
 
 from hardware_guard_ros.config import is_loopback
 from hardware_guard_ros.contract import ACCESS_HEADER
-from hardware_guard_ros.errors import Code, Refusal
+from hardware_guard_ros.errors import REFUSALS, Refusal
 from hardware_guard_ros.gateway.calls import Calls
 from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.facts import Caller
 from hardware_guard_ros.tools.results import Problem
-
-STATUS: dict[Code, int] = {
-    "unauthorized": 401,
-    "forbidden": 403,
-    "unknown_tool": 404,
-    "not_found": 404,
-    "invalid_arguments": 422,
-    "too_large": 413,
-    "live_disabled": 403,
-    "confirmation_required": 428,
-    "stopped": 409,
-    "no_session": 409,
-    "arm_busy": 409,
-    "rate_limited": 429,
-    "audit_unavailable": 503,
-    "state_stale": 503,
-    "controller_unavailable": 503,
-    "out_of_limits": 422,
-    "collision": 422,
-    "unreachable": 422,
-    "conflict": 409,
-}
 
 
 def bearer(request: Request) -> str | None:
@@ -64,7 +42,7 @@ def answer(result: BaseModel, status: int = 200) -> Response:
 
 
 def problem(refusal: Refusal, status: int | None = None) -> Response:
-    status = status or STATUS[refusal.code]
+    status = status or REFUSALS[refusal.code][0]
     body = Problem(
         title=HTTPStatus(status).phrase,
         status=status,

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
 
-from hardware_guard_ros.web.wire import STATUS
+from hardware_guard_ros.errors import REFUSALS
 from support import files
 from support.cell import LIVE, Cell
 from support.damage import ANY_JSON, damaged
@@ -77,14 +77,14 @@ def send(cell, method, path, token, body=None, **more):
     headers["Accept"] = "application/json, text/event-stream"
     content = None if body is None else json.dumps(body)
     response = cell.http.request(method, path, headers=headers, content=content, **more)
-    assert response.status_code < 500 or response.json()["code"] in STATUS, response.text
+    assert response.status_code < 500 or response.json()["code"] in REFUSALS, response.text
     return response
 
 
 def call(cell, tool, arguments):
     """Over both. What is asked for is denied at once, so that the arms are free for the next."""
     response = send(cell, "POST", f"/v1/tools/{tool}", cell.agent.token, arguments)
-    assert response.is_success or STATUS[response.json()["code"]] == response.status_code
+    assert response.is_success or REFUSALS[response.json()["code"]][0] == response.status_code
     if plan := response.json().get("plan"):
         assert 0 <= plan["duration_s"] <= cell.config.limits.max_motion_s
     deny_all(cell)
@@ -93,9 +93,11 @@ def call(cell, tool, arguments):
     said = send(cell, "POST", "/mcp", cell.agent.token, message).json()
     if "result" not in said:
         assert not response.is_success or tool == "trigger_emergency_stop", said
-        assert said.get("code") in STATUS or said["error"]["code"] in (-32700, -32600, -32602), said
+        assert said.get("code") in REFUSALS or said["error"]["code"] in (-32700, -32600, -32602), (
+            said
+        )
     elif said["result"].get("isError"):
-        assert json.loads(said["result"]["content"][0]["text"])["code"] in STATUS
+        assert json.loads(said["result"]["content"][0]["text"])["code"] in REFUSALS
     deny_all(cell)
     assert not cell.probe.goals
     return response
@@ -153,7 +155,7 @@ def try_operation(cell, method, path, operation, schemas):
         params = {"once": ""} if path.endswith("events") else params
         for token in (cell.operator.token, cell.agent.token, "none"):
             response = send(cell, method, where, token, body, params=params)
-            assert response.is_success or response.json()["code"] in STATUS
+            assert response.is_success or response.json()["code"] in REFUSALS
 
     check()
 

@@ -13,7 +13,7 @@ from hardware_guard_ros.audit.chain import seal
 from hardware_guard_ros.audit.recovery import recover
 from hardware_guard_ros.audit.succession import carry_on
 from hardware_guard_ros.config import problems
-from hardware_guard_ros.config.schema import Audit
+from hardware_guard_ros.config.network import Audit
 from hardware_guard_ros.errors import SetupError
 from support.cell import free_port
 from support.chains import edit, third_edited, written

@@ -2,8 +2,7 @@ import re
 import runpy
 from typing import get_args
 
-from hardware_guard_ros.errors import Code
-from hardware_guard_ros.web.wire import STATUS
+from hardware_guard_ros.errors import REFUSALS, Code
 from support.files import ROOT
 
 
@@ -12,16 +11,18 @@ def test_the_generated_pages_are_current():
         assert page.read_text() == text, f"{page.name} is stale: run `make docs`"
 
 
-def test_the_api_page_gives_every_code_with_its_status():
-    page = (ROOT / "docs" / "api.md").read_text()
-    listed = {
-        code: int(status) for code, status in re.findall(r"^\| `(\w+)` \| (\d{3}) ", page, re.M)
-    }
-    assert listed == STATUS
-    assert set(listed) == set(get_args(Code))
+def test_every_code_has_its_status_and_cause():
+    assert REFUSALS.keys() == set(get_args(Code))
+
+
+def test_every_test_that_the_hazards_name_exists():
+    sources = "".join(path.read_text() for path in (ROOT / "test").rglob("test_*.py"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs" / "safety.md").read_text())
+    assert named
+    assert [name for name in named if f"def {name}(" not in sources] == []
 
 
 def test_every_link_leads_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+    for page in (*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")):
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
