@@ -21,6 +21,7 @@ from hardware_guard_ros.ros.stop_inputs import SAMPLE_S, stop_topics
 from hardware_guard_ros.rules import vigil
 
 BRAKING_TICK_S = 0.01
+IDLE_DRAIN_S = 0.5
 ORPHAN_S = 3.0
 FIRST_GATEWAY_S = 10.0
 log = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ class Sentinel:
         )
         serve_stop(pump, self.stop)
         self._needed_until = time.monotonic() + FIRST_GATEWAY_S
-        self._ticked_at = self._surveyed_at = 0.0
+        self._ticked_at = self._surveyed_at = self._drained_at = 0.0
         sampled = any(each.sampled for each in config.stop_inputs)
         self._idle_s = min(self._heartbeat.period_s, SAMPLE_S if sampled else SURVEY_S)
         self.ending = False
@@ -86,7 +87,7 @@ class Sentinel:
     def _tick(self, now: float) -> None:
         if now >= self._next_due():
             self._ticked_at = now
-            self._feed.drain(now)
+            self._follow_joints(now)
             for each in self._inputs:
                 each.survey(now)
             if now - self._surveyed_at >= SURVEY_S:
@@ -120,6 +121,18 @@ class Sentinel:
         )
         self._heartbeat.say(beat, now)
         self.ending |= self._spawned and now > self._needed_until
+
+    def _follow_joints(self, now: float) -> None:
+        """They matter only to a brake that is on, or that may meet a gripper's goal."""
+        gripping = any(server.gripper and server.executing for server in self._servers)
+        if (
+            gripping
+            or self._vigil.held
+            or self._vigil.braking
+            or now - self._drained_at > IDLE_DRAIN_S
+        ):
+            self._drained_at = now
+            self._feed.drain(now)
 
     def _standstill(self, now: float) -> bool:
         if not self._vigil.held:

@@ -33,6 +33,8 @@ def _options(show_version: Annotated[bool, typer.Option("--version")] = False) -
 
 def main() -> None:
     log.start()
+    # httpx would load a command line of its own, which takes a tenth of a stop's time.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # ROS's own arguments come last, and are not Typer's to parse.
     split = sys.argv.index("--ros-args") if "--ros-args" in sys.argv else len(sys.argv)
     try:

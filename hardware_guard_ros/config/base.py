@@ -57,6 +57,7 @@ class Section(BaseModel):
         frozen=True,
         allow_inf_nan=False,
         validate_default=True,
+        defer_build=True,  # `hardware-guard stop` reads one section
     )
 
     @model_validator(mode="before")
