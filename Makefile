@@ -82,6 +82,7 @@ endif
 
 $(VENV)/.installed: $(ROS) pyproject.toml setup.py constraints.txt
 	@$(PIP) $(EDITABLE) . $(UNLESS_IT_FAILS)
+	@$(BIN)/python -m compileall -q hardware_guard_ros
 	@touch $@
 
 # Stand-ins for the makers' stop messages, for the tests of the example configs.

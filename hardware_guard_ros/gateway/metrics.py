@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
@@ -22,10 +22,10 @@ class Metrics:
         ProcessCollector(registry=self.registry)
         counter = partial(Counter, namespace="hardware_guard", registry=self.registry)
         gauge = partial(Gauge, namespace="hardware_guard", registry=self.registry)
-        self._calls = counter("calls", "Tool calls, by refusal code or ok", ["tool", "code"])
+        calls = counter("calls", "Tool calls, by refusal code or ok", ["tool", "code"])
         self._stops = counter("stops", "Stops, repeated ones too")
         self._outcomes = counter("requests", "Requests that have ended", ["state"])
-        self._seconds = Histogram(
+        seconds = Histogram(
             "call_seconds",
             "Time to answer a tool call",
             ["tool"],
@@ -33,6 +33,7 @@ class Metrics:
             registry=self.registry,
             buckets=BUCKETS_S,
         )
+        self._calls, self._seconds = cache(calls.labels), cache(seconds.labels)
         readings: list[tuple[str, str, Callable[[], float]]] = [
             ("stopped", "A stop is latched", lambda: state().stop is not None),
             ("stop_unconfirmed", "Stopped, but no standstill is seen", lambda: _alarm(state())),
@@ -54,8 +55,8 @@ class Metrics:
             ready.labels(arm).set_function(partial(_ready, state, arm))
 
     def called(self, tool: str, code: str | None, seconds: float) -> None:
-        self._calls.labels(tool, code or "ok").inc()
-        self._seconds.labels(tool).observe(seconds)
+        self._calls(tool, code or "ok").inc()
+        self._seconds(tool).observe(seconds)
 
     def recorded(self, event: str, fields: Mapping[str, object]) -> None:
         if event == "stop":

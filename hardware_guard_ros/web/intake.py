@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import Any
 
@@ -68,7 +68,7 @@ async def read_body(
     within(announced, max_bytes)
     body = bytearray()
     try:
-        with anyio.fail_after(BODY_S):
+        with nullcontext() if request.scope["state"].get("whole") else anyio.fail_after(BODY_S):
             async for chunk in _chunks(request):
                 body.extend(chunk)
                 within(len(body), max_bytes)

@@ -134,6 +134,10 @@ class Connection(HttpToolsProtocol):
         self._head_bytes = 0
         super().on_body(body)
 
+    def on_message_complete(self) -> None:
+        self.scope["state"]["whole"] = True  # so its body needs no timer
+        super().on_message_complete()
+
     def send_400_response(self, msg: str) -> None:
         if not self.transport.is_closing():
             super().send_400_response(msg)
