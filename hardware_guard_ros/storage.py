@@ -42,7 +42,10 @@ def sole_user(state_dir: Path) -> Iterator[None]:
         descriptor = os.open(state_dir, os.O_RDONLY | os.O_DIRECTORY)
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError as error:
-        raise SetupError(f"another gateway is running on state_dir {state_dir}") from error
+        raise SetupError(
+            f"another gateway is running on state_dir {state_dir}. End it first; if it hangs, "
+            f"`fuser {state_dir}` names its process"
+        ) from error
     except OSError as error:
         raise SetupError(f"state_dir: cannot use {state_dir}: {error.strerror}") from error
     try:

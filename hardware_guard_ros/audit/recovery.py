@@ -1,6 +1,7 @@
 """What the last run left behind. Reads only the end of the log, however long it is."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -19,7 +20,7 @@ from hardware_guard_ros.audit.rescue import outstanding
 from hardware_guard_ros.storage import replace_file, sync_folder
 
 Before = Literal["first_use", "clean", "idle_crash", "stop_or_motion", "unknown"]
-_RECORDED = b"used\n"
+_RECORDED = re.compile(rb"used(?: (\d{1,18}))?\n")
 _CARRY_ON = "run `hardware-guard audit carry-on`"
 
 
@@ -43,7 +44,7 @@ def recover(state_dir: Path) -> Recovered:
             if line := _last_line(segment, found):
                 record = unseal(line)
                 found.head = Head(record["seq"], record["hash"])
-                if marker in (None, _RECORDED) and not found.torn:
+                if _has_the_last_start(found.head, marker) and not found.torn:
                     found.before = _how_it_ended(record.get("event"), record.get("mode"))
                 return found
         if marker is None:
@@ -55,10 +56,12 @@ def recover(state_dir: Path) -> Recovered:
     return found
 
 
-def mark_used(state_dir: Path, start_recorded: bool) -> None:
-    """Outside the audit, so that deleting the audit cannot pass for a first use."""
-    if start_recorded:
-        replace_file(_marker(state_dir), _RECORDED)
+def mark_used(state_dir: Path, start_seq: int | None) -> None:
+    """Outside the audit, so that deleting the audit cannot pass for a first use,
+    nor cutting it back for a clean shutdown.
+    """
+    if start_seq:
+        replace_file(_marker(state_dir), b"used %d\n" % start_seq)
         return
     # Emptied in place, since a full disk has no room for a draft.
     with os.fdopen(
@@ -84,6 +87,11 @@ def tail(segment: Path) -> tuple[bytes, bytes]:
 
 def _marker(state_dir: Path) -> Path:
     return state_dir / "used"
+
+
+def _has_the_last_start(head: Head, marker: bytes | None) -> bool:
+    recorded = _RECORDED.fullmatch(marker or b"")
+    return marker is None or bool(recorded and int(recorded[1] or 0) <= head.seq)
 
 
 def _how_it_ended(event: object, mode: object) -> Before:

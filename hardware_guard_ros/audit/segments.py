@@ -87,7 +87,10 @@ class Segments:
     def _check_in_place(self, size: int) -> None:
         """Writes to a file that was deleted or replaced would succeed, and be lost."""
         assert self._descriptor is not None
-        held, cure = os.fstat(self._descriptor), f"stop the gateway and see {RESCUED}/"
+        held, cure = (
+            os.fstat(self._descriptor),
+            f"stop the gateway, then copy {RESCUED}/ back or run `audit carry-on`",
+        )
         if not (self._path.exists() and os.path.samestat(held, self._path.stat())):
             raise Displaced(f"{self._path.name} was deleted or replaced; {cure}")
         if held.st_size != size:

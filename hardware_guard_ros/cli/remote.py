@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from hardware_guard_ros.connection import Connection
 
 STOP_TIMEOUT_S = 3.0
+STATUS_TIMEOUT_S = 5.0
 POLL_S = 0.1
 app = typer.Typer()
 Operator = Annotated[
@@ -84,8 +85,20 @@ def stop(
         body = json.dumps({"reason": " ".join(reason) if reason else None})
         result = gateway.request("POST", "/v1/stop", content=body)
     except (GuardError, ValueError) as error:
-        raise SetupError(f"NOT STOPPED. Use the hardwired stop, or --url: {error}") from error
-    print(f"Stopped: {result['stop_id']}")
+        typer.echo(printable(f"NOT STOPPED. Use the hardwired stop, or --url: {error}"), err=True)
+        _stop_sentinels()
+    else:
+        print(f"Stopped: {result['stop_id']}")
+
+
+def _stop_sentinels() -> None:
+    typer.echo("Trying the sentinel over ROS.", err=True)
+    from hardware_guard_ros.ros.last_resort import stop_sentinels
+
+    if not (answered := stop_sentinels()):
+        raise SetupError("NOT STOPPED: no sentinel answers on this ROS_DOMAIN_ID")
+    # Not a success: on another domain, these would be other arms.
+    raise SetupError(f"{' and '.join(answered)} is braking. See that your arms stand")
 
 
 @app.command()
@@ -97,7 +110,7 @@ def status(
     config: MaybeConfig = None,
 ) -> None:
     """Show the stop, the session and the arms, with the token in HARDWARE_GUARD_TOKEN."""
-    gateway = connect(url, config)
+    gateway = connect(url, config, STATUS_TIMEOUT_S)
     if name:
         gateway.sign_in(name, password(password_stdin))
     elif not gateway.token:
@@ -162,7 +175,7 @@ def reset(
     found = gateway.tool("hardware_guard_status")
     print(_status_text(found))
     if found["stop"] and found["stop"]["reset_blockers"]:
-        raise typer.Exit(1)
+        raise SetupError(f"not reset, since {' and '.join(found['stop']['reset_blockers'])}")
     if found["stop"] and terminal.ask("Reset this stop?"):
         gateway.request("POST", "/v1/operator/reset", json={"stop_id": found["stop"]["stop_id"]})
         print("Reset. No session is open, and nothing resumes.")

@@ -31,7 +31,7 @@ MAX_REASON = 300
 
 class Calls:
     def __init__(self, gateway: Gateway, views: Views) -> None:
-        self._gateway, self._views = gateway, views
+        self._gateway = gateway
         self._planning = Planning(gateway)
         self._handlers = Handlers(gateway, views, self._planning)
         self._rate = RateLimit(gateway.config.limits.calls_per_minute)
@@ -111,7 +111,7 @@ class Calls:
         """It stops before it returns. What is awaited only reads and records the call."""
         gateway, began = self._gateway, time.monotonic()
         if gateway.state.stop is None:
-            self._views.stop_reasons.clear()
+            gateway.stop_reasons.clear()
         done = gateway.dispatch(StopNow(f"{who} asked for a stop", who))
         assert gateway.state.stop
         repeated = any(isinstance(effect, Record) and effect.repeated for effect in done)
@@ -126,8 +126,8 @@ class Calls:
         except Refusal as refusal:
             given = {"unreadable": refusal.detail}
         reason = given.get("reason") if isinstance(given, dict) else None
-        if isinstance(reason, str) and len(self._views.stop_reasons) < MAX_REASONS:
-            self._views.stop_reasons.setdefault(who, scrub(reason)[:MAX_REASON])
+        if isinstance(reason, str) and len(gateway.stop_reasons) < MAX_REASONS:
+            gateway.stop_reasons.setdefault(who, scrub(reason)[:MAX_REASON])
         if not repeated:
             fields = {"who": who, "tool": STOP_TOOL, "risk": "stop", "stop_id": result.stop_id}
             result.audit_seq = self._append(fields, given, None, batch=False)

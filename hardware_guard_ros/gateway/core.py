@@ -10,13 +10,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 from hardware_guard_ros import rules
-from hardware_guard_ros.audit.recovery import mark_used, recover
+from hardware_guard_ros.audit.recovery import recover
 from hardware_guard_ros.audit.shipper import Shipper
-from hardware_guard_ros.audit.unfinished import unfinished
 from hardware_guard_ros.audit.writer import AuditLog
 from hardware_guard_ros.credentials import Credentials
 from hardware_guard_ros.errors import Refusal
@@ -26,6 +24,7 @@ from hardware_guard_ros.gateway.holdings import Holdings
 from hardware_guard_ros.gateway.ledger import Ledger
 from hardware_guard_ros.gateway.metrics import Metrics
 from hardware_guard_ros.gateway.sentinels import Sentinels
+from hardware_guard_ros.gateway.startup import last_words, record_start
 from hardware_guard_ros.motion.plan import Move
 from hardware_guard_ros.motion.planner import Planner
 from hardware_guard_ros.motion.robot import Robot
@@ -37,11 +36,6 @@ from hardware_guard_ros.rules.running import HALT_S
 
 LIVE_POLL_S = 0.01
 IDLE_POLL_S = 0.025
-_DIED = {
-    "decision": "failed",
-    "code": "stopped",
-    "detail": "The gateway died in mid-motion, and did not see where the arms ended.",
-}
 log = logging.getLogger(__name__)
 
 
@@ -67,6 +61,7 @@ class Gateway:
 
             store = Store(self.config.audit)
         self._found = recover(self.config.state_dir)
+        self.stop_reasons = last_words(self.config, self._found)  # by whoever gave each
         self.audit = AuditLog(
             self.config.state_dir / "audit",
             self._found.head,
@@ -82,27 +77,11 @@ class Gateway:
         self._failing = False
 
     async def start(self) -> None:
-        found = self._found
-        # A crash just after this record must not make the last run's stop look settled.
-        mode = "stopped" if found.before in ("stop_or_motion", "unknown") else "locked"
-        settings = self.config.model_dump(mode="json", include={"allow_live", "limits", "watch"})
-        about = {"boot_id": self.state.boot_id, "version": version("hardware_guard_ros")}
-        self.audit.append("start", {"mode": mode, **about, "before": found.before, **settings})
-        if found.torn:
-            self.audit.append("torn_line", {"mode": mode, **found.torn})
-        for intent in unfinished(self.config.state_dir / "audit", found.head.seq):
-            whose = {key: intent[key] for key in ("who", "request_id", "arms")}
-            self.audit.append("outcome", {"mode": mode, **whose, **_DIED})
-        synced = await self.audit.synced()
-        try:
-            mark_used(self.config.state_dir, synced)
-        except OSError as error:
-            log.error("cannot write in %s: %s", self.config.state_dir, error.strerror)
-            synced = False
+        synced = await record_start(self.audit, self.config, self._found, self.state.boot_id)
         self.devices.start()
         if self.shipper:
             self.shipper.start()
-        self.dispatch(events.Started(synced, found.before))
+        self.dispatch(events.Started(synced, self._found.before))
         self._tick()
 
     async def shut_down(self) -> bool:
@@ -115,7 +94,9 @@ class Gateway:
         if self._timer:
             self._timer.cancel()
         self.audit.summarise()
-        self.audit.append("shutdown", {})
+        stop, said = self.state.stop, self.stop_reasons.items()
+        causes = [*stop.causes, *(f"{who}: {text}"[:500] for who, text in said)] if stop else []
+        self.audit.append("shutdown", {"causes": causes})
         await self.audit.synced()
         self.audit.close()
         return settled

@@ -114,7 +114,7 @@ class Desk:
 
     async def _let_go(self) -> None:
         """Answer once the brake is really off, so that the arms can be jogged at once."""
-        self._views.stop_reasons.clear()
+        self._gateway.stop_reasons.clear()
         beats = self._gateway.sentinels.beats
         await self._gateway.until(lambda: not any(beat.braking for beat in beats.values()), NEWS_S)
 

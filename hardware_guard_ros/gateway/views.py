@@ -28,7 +28,6 @@ class Views:
         self._gateway = gateway
         self._posture = Posture(gateway.robot)
         self._posed: object = None
-        self.stop_reasons: dict[str, str] = {}
 
     def status(self) -> results.Status:
         gateway, state, now = self._gateway, self._gateway.state, time.monotonic()
@@ -45,7 +44,7 @@ class Views:
                 causes=list(stop.causes),
                 confirmed=stop.confirmed,
                 reset_blockers=permits.reset_blockers(state, now),
-                reasons=self.stop_reasons,
+                reasons=gateway.stop_reasons,
             )
             if stop
             else None,

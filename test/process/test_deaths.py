@@ -69,6 +69,30 @@ def test_a_stop_survives_a_restart(cell, number, deleted):
     assert not cell.start_gateway().status()["stopped"]
 
 
+def test_a_restart_shows_the_last_stop_and_a_log_cut_back_hides_none(cell):
+    cell.end(cell.gateway)
+    (segment,) = cell.audit.glob("*.jsonl")
+    clean = segment.read_bytes()
+    (cell.audit.parent / "used").write_text("used\n")  # as the first release wrote it
+    assert not cell.start_gateway().status()["stopped"]
+    cell.agent.tool("trigger_emergency_stop", reason="cable snagged")
+    cell.end(cell.gateway)
+    assert "cable snagged" in cell.start_gateway().stop()["reasons"]["the last run"]
+    cell.end(cell.gateway)
+    until(lambda: not cell.sentinels())
+    segment.write_bytes(clean)
+    assert "does not show" in cell.start_gateway().stop()["cause"]
+
+
+def test_with_the_gateway_dead_a_stop_from_the_shell_reaches_the_sentinel(make_cell):
+    cell = make_cell().start_sim()
+    cell.spawn(*COMMAND, "sentinel", cell.path)
+    cell.probe.button()
+    done = cell.cli("stop")
+    assert (done.returncode, "/hardware_guard_sentinel is braking" in done.stderr) == (1, True)
+    assert "hardware_guard_sentinel/stop" in cell.start_gateway().stop()["cause"]
+
+
 def test_an_idle_kill_locks_agents_out_and_leaves_no_sentinel_behind(cell):
     cell.end(cell.gateway, signal.SIGKILL)
     until(lambda: not cell.sentinels())

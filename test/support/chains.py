@@ -17,7 +17,7 @@ def written(state_dir, count, text="text", each=1):
             if i % each == 0 or i == count:
                 assert await log.synced()
         log.close()
-        mark_used(state_dir, True)
+        mark_used(state_dir, 1)
         return log
 
     return asyncio.run(run())

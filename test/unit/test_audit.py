@@ -121,11 +121,11 @@ def test_a_damaged_last_record_is_not_built_on(log):
 )
 def test_the_last_record_tells_how_the_run_ended(tmp_path, event, mode, before):
     assert recover(tmp_path).before == "first_use"
-    mark_used(tmp_path, True)
+    mark_used(tmp_path, 1)
     assert recover(tmp_path).before == "unknown"
     write(tmp_path, 1, event, mode)
     assert recover(tmp_path).before == before
-    mark_used(tmp_path, False)
+    mark_used(tmp_path, None)
     assert recover(tmp_path).before == "unknown"
 
 

@@ -91,7 +91,7 @@ def test_carrying_on_with_a_full_disk_changes_nothing(tmp_path, monkeypatch):
 def test_a_start_that_a_full_disk_kept_out_of_the_audit_is_known_to_the_next(tmp_path, monkeypatch):
     written(tmp_path, 1)
     monkeypatch.setattr("hardware_guard_ros.audit.recovery.replace_file", no_space)
-    mark_used(tmp_path, False)
+    mark_used(tmp_path, None)
     assert recover(tmp_path).before == "unknown"
     (tmp_path / "used").write_text("the last run could not record its start\n")  # as released
     assert recover(tmp_path).before == "unknown"
