@@ -31,7 +31,7 @@ gazebo: install-gazebo
 
 # Three at a time: most tests wait for an arm, and each has a ROS domain of its own.
 test: $(VENV)/.extra-test $(VENV)/.makers
-	$(BIN)/python -m pytest --numprocesses 3 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 test-gazebo: install-gazebo $(VENV)/.extra-test
 	$(BIN)/python -m pytest test/gazebo $(ARGS)

@@ -1,7 +1,7 @@
 """What is kept of each request beyond the rules' own state, for as long as the gateway runs."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hardware_guard_ros.errors import Refusal, quoted
@@ -12,7 +12,7 @@ from hardware_guard_ros.tools.results import PlanView
 MAX_ENDED = 2000
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     request: Request
     tool: str
@@ -23,9 +23,21 @@ class Entry:
     sent: bool = False
     values: dict[str, Any] | None = None  # the arguments and answer of one of the user's own tools
     result: Any = None
-    plan: PlanView | None = None
+    plan: PlanView | bytes | None = None  # packed once it has ended
     motion: Motion | None = None
     messages: dict[tuple[int, str], Any] = field(default_factory=dict)  # by step and arm
+
+    @property
+    def plan_view(self) -> PlanView | None:
+        packed = self.plan
+        return PlanView.model_validate_json(packed) if isinstance(packed, bytes) else packed
+
+    def shrink(self) -> None:
+        """Thousands are kept, and as objects each would take several times the memory."""
+        self.request = replace(self.request, plan=None, assumes={})
+        self.motion, self.messages = None, {}
+        if isinstance(self.plan, PlanView):
+            self.plan = self.plan.model_dump_json().encode()
 
 
 class Ledger:
@@ -43,7 +55,7 @@ class Ledger:
         if entry := self.entries.get(request.id):
             entry.request = request
             if request.phase == "ended":
-                entry.motion, entry.messages = None, {}
+                entry.shrink()
                 self._ended.append(request.id)
         if len(self._ended) > MAX_ENDED:
             oldest = self.entries.pop(self._ended.popleft())

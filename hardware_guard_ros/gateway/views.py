@@ -161,7 +161,7 @@ class Views:
             approved_by=request.approved_by,
             expires_in_s=round(request.lapses_at - time.monotonic(), 1) if waiting else None,
             progress=self._progress(request) if state == "running" else None,
-            plan=entry.plan,
+            plan=entry.plan_view,
             result=entry.result,
         )
 
