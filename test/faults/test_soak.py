@@ -7,14 +7,19 @@ import time
 import psutil
 
 from hardware_guard_ros import audit
+from hardware_guard_ros.gateway.ledger import MAX_ENDED
+from support.cell import LIVE, OUT
 
 FULL_S, SHORT_S = 1800, 20
-GROWTH_MIB = 10
+GROWTH_MIB = 5
 
 
 def test_a_saturated_machine_gives_no_stop_and_no_leak(make_cell, request, record_property):
-    limits = {"motions_per_minute": 1000, "session_s": 600}
+    limits = {"motions_per_minute": 10**5, "calls_per_minute": 10**5, "session_s": 600}
     cell = make_cell(limits=limits).start_sim().start_gateway().open()
+    for _ in range(MAX_ENDED if request.config.option.full else 0):  # all that it will remember
+        cell.agent.tool("move_joints", targets=OUT, **LIVE)
+        cell.operator.answer(cell.operator.waiting()[0], False)
     for _ in os.sched_getaffinity(0):
         cell.spawn(sys.executable, "-c", "while True: pass").expected = None
     guard = [psutil.Process(cell.gateway.pid), *cell.sentinels()]
