@@ -15,7 +15,7 @@ PARTS = ("stops", "calls", "plans", "interfaces", "scale", "console", "collision
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
-parser.add_argument("--rounds", type=int, default=300)
+parser.add_argument("--rounds", type=int, default=200)
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"no part is named {unknown.pop()}")

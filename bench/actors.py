@@ -59,12 +59,12 @@ def controller(config: Config, port: str) -> None:
     node, report = _node("controller"), socket.socket(type=socket.SOCK_DGRAM)
     cancelled = {}
 
-    def stamp(what: str) -> None:
-        report.sendto(f"{what} {time.monotonic()}".encode(), ("127.0.0.1", int(port)))
+    def stamp(what: str, points: int = 0) -> None:
+        report.sendto(f"{what} {time.monotonic()} {points}".encode(), ("127.0.0.1", int(port)))
 
     def goal(request: FollowJointTrajectory.Goal) -> GoalResponse:
         if request.trajectory.points:
-            stamp("goal")
+            stamp("goal", len(request.trajectory.points))
         return GoalResponse.REJECT if request.trajectory.points else GoalResponse.ACCEPT
 
     def cancel(handle: object) -> CancelResponse:

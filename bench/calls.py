@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from functools import partial
 
+import numpy as np
 import psutil
 
 from bench import http_gateway
@@ -13,7 +14,6 @@ from bench.http_gateway import Peer
 from bench.rig import Rig, Samples, rig, timed
 from hardware_guard_ros import audit
 from hardware_guard_ros.audit.chain import Head, seal
-from hardware_guard_ros.motion.moves import POINT_S
 from support import files
 from support.cell import LIVE
 
@@ -45,7 +45,7 @@ def measure(rounds: int) -> Samples:
 
 
 def _approvals(cell: Rig, peer: Peer | None, rounds: int) -> Samples:
-    """The peer is given a trajectory of as many points as the guard's."""
+    """The peer is given goals of the same size as the guard's."""
     samples: Samples = defaultdict(list)
     operator = cell.client(cell.operator.token)
     with (cell.folder / "synced").open("ab", buffering=0) as file:
@@ -62,9 +62,9 @@ def _approvals(cell: Rig, peer: Peer | None, rounds: int) -> Samples:
             time.sleep(0.01)
             samples["goals: ros2-http-gateway (ms)"] += []
             if peer:
-                count = round(request["plan"]["duration_s"] / POINT_S)
                 goals = {
-                    name: _goal(list(arm.joints), count) for name, arm in cell.config.arms.items()
+                    name: _goal(list(arm.joints), cell.points)
+                    for name, arm in cell.config.arms.items()
                 }
                 spent_ms = cell.until_controller_gets("goal", partial(peer.goals, goals))
                 samples["goals: ros2-http-gateway (ms)"].append(spent_ms)
@@ -75,7 +75,9 @@ def _approvals(cell: Rig, peer: Peer | None, rounds: int) -> Samples:
 def _goal(names: list[str], count: int) -> bytes:
     values = dict.fromkeys(("positions", "velocities", "accelerations"), [0.123456789] * len(names))
     points = [{**values, "time_from_start": {"sec": i + 1}} for i in range(count)]
-    return json.dumps({"trajectory": {"joint_names": names, "points": points}}).encode()
+    limits = [{"name": name, "position": 0.1} for name in names]
+    goal = {"trajectory": {"joint_names": names, "points": points}}
+    return json.dumps({**goal, "path_tolerance": limits, "goal_tolerance": limits}).encode()
 
 
 def _idle(cell: Rig, peer: Peer | None, when: str) -> Samples:
@@ -85,12 +87,22 @@ def _idle(cell: Rig, peer: Peer | None, when: str) -> Samples:
         "ros2-http-gateway": [psutil.Process(peer.process.pid)] if peer else [],
     }
     samples: Samples = {f"idle CPU, {when}: {name} (% of a core)": [] for name in groups}
+    threads = list(map(_threads_s, guard))
     for _ in range(4):
         before = list(map(_cpu_s, groups.values()))
         time.sleep(IDLE_S)
         for shares, group, was in zip(samples.values(), groups.values(), before, strict=True):
             shares += [(_cpu_s(group) - was) / IDLE_S * 100] if group else []
+    for name, process, was in zip(("gateway", "sentinel"), guard, threads, strict=True):
+        spent = np.subtract(_threads_s(process), was) / (4 * IDLE_S) * 100
+        for part, share in zip(("its own thread", "DDS and other threads"), spent, strict=True):
+            samples[f"idle CPU, {when}: {name}, {part} (% of a core)"] = [share]
     return {**samples, "memory (MiB)": [sum(each.memory_info().rss for each in guard) / 2**20]}
+
+
+def _threads_s(process: psutil.Process) -> tuple[float, float]:
+    spent = {each.id: each.user_time + each.system_time for each in process.threads()}
+    return spent.pop(process.pid), sum(spent.values())
 
 
 def _cpu_s(processes: list[psutil.Process]) -> float:

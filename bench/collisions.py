@@ -17,7 +17,7 @@ def measure(rounds: int) -> Samples:
     for make, share in SHARES:
         with TemporaryDirectory() as folder:
             counts, wrong = campaign(
-                make(Path(folder)), round(10_000 * share * rounds / 300), seed=2
+                make(Path(folder)), round(10_000 * share * rounds / 200), seed=2
             )
         samples |= {f"{make.__name__}: {what}": [count] for what, count in counts.items()}
         for each in wrong:

@@ -46,19 +46,19 @@ def measure(rounds: int) -> Samples:
         def ask() -> None:
             cell.agent.tool("move_joints", targets={"left": {"left_joint1": 0.4}}, **LIVE)
 
-        for _ in range(rounds // 3):
+        for _ in range(rounds // 2):
             samples["console: a request is asked → shown (ms)"].append(shown(".answers", ask))
             cell.operator.answer(cell.operator.waiting()[0], False)
             page.wait_for_selector(".empty")
             page.wait_for_timeout(random.uniform(100, 200))
         cell.agent.tool("hardware_guard_close")
-        samples |= _stops(cell, "one console", rounds // 3)
+        samples |= _stops(cell, "one console", rounds // 2)
         others = [console() for _ in range(9)]
         debugger = others[0].context.new_cdp_session(others[0])
         debugger.send("Page.setWebLifecycleState", {"state": "frozen"})
         gateway = psutil.Process(cell.gateway.pid)
         before = gateway.memory_info().rss
-        samples |= _stops(cell, "ten consoles, one frozen", rounds // 3)
+        samples |= _stops(cell, "ten consoles, one frozen", rounds // 2)
         samples["console: memory grown meanwhile (MiB)"] = [
             (gateway.memory_info().rss - before) / 2**20
         ]

@@ -80,6 +80,7 @@ class Rig(Cell):
         act()
         stamps = [self._reports.recv(100).decode().split() for _ in range(arms)]
         assert [each[0] for each in stamps] == [what] * len(stamps), stamps
+        self.first_ms, self.points = (float(stamps[0][1]) - began) * 1000, int(stamps[0][2])
         return (float(stamps[-1][1]) - began) * 1000
 
     @contextmanager

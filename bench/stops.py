@@ -19,8 +19,11 @@ from support.probe import answered, until
 
 # When the browser got the key, on the wall clock, so that Playwright's way in is not counted.
 NOTE_KEYS = """() => addEventListener("keydown", (event) => {
+  performance.clearResourceTimings();
   window.pressedAt = (performance.timeOrigin + event.timeStamp) / 1000;
 }, {capture: true})"""
+UNTIL_SENT = """() => performance.timeOrigin - 1000 * window.pressedAt
+  + performance.getEntriesByType("resource").find((e) => e.name.endsWith("/v1/stop"))?.requestStart"""
 PEER, PEER_ONE = "ros2-http-gateway", "ros2-http-gateway, one arm"
 
 
@@ -43,6 +46,12 @@ class Stops:
                     samples[f"stop: {way}{beside}{load} (ms)"] += (
                         self.ours(way, ways[way]) if way in ways else self.theirs(way == PEER)
                     )
+                    if way == "console" and (sent_ms := self.page.evaluate(UNTIL_SENT)) > 0:
+                        samples[f"stop: console, until Chromium sends{load} (ms)"].append(sent_ms)
+                    if way in ("topic", "REST", "MCP", "relay"):
+                        samples[f"stop: {way}, first arm{beside}{load} (ms)"].append(
+                            self.cell.first_ms
+                        )
         return samples
 
     def ours(self, way: str, act: Callable[[], object]) -> list[float]:
@@ -99,5 +108,5 @@ def measure(rounds: int) -> Samples:
                 stops.page = page = browsers.sign_in(browsers.visit(context, cell.agent.url))
                 page.evaluate(NOTE_KEYS)
                 console = {"console": lambda: page.keyboard.press("Escape")}
-                samples |= stops.run(relay | console, rounds // 3, ", beside Chromium")
+                samples |= stops.run(relay | console, rounds // 2, ", beside Chromium")
     return samples

@@ -1,5 +1,6 @@
 """The `hardware-guard` command. Commands import what they need late, so that `stop` starts fast."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -32,6 +33,7 @@ def _options(show_version: Annotated[bool, typer.Option("--version")] = False) -
 
 
 def main() -> None:
+    gc.freeze()  # what is loaded by now stays, so no collection need look at it, nor the exit
     log.start()
     # httpx would load a command line of its own, which takes a tenth of a stop's time.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

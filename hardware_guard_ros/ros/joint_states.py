@@ -57,6 +57,7 @@ class Series:
     jitter: float  # and so is more than this between any two samples
     samples: deque[Sample] = field(default_factory=deque)
     moving: bool = False
+    _anchor: Sample | None = None  # every sample since lies within half the drift of it
 
     @property
     def heard_at(self) -> float:
@@ -96,11 +97,14 @@ class Series:
             return
         stamp_s = min([joint.stamp_s for joint in self.joints]) or heard_at
         positions = tuple([joint.position for joint in self.joints])
-        unchanged = bool(samples) and positions == samples[-1].positions
         samples.append(Sample(heard_at, stamp_s, positions))
         while len(samples) > 2 and heard_at - samples[1].heard_at >= WINDOW_S:
             samples.popleft()
-        if len(samples) > 1 and (self.moving or not unchanged):
+        if not self._anchor or math.dist(positions, self._anchor.positions) > self.drift / 2:
+            self._anchor = samples[-1]
+        if self._anchor.heard_at <= samples[0].heard_at:
+            self.moving = False
+        else:
             table, half = np.array([sample.positions for sample in samples]), len(samples) // 2
             # Means, so that an encoder's noise is not movement.
             drift = np.abs(table[-half:].sum(axis=0) - table[:half].sum(axis=0)).max() / half

@@ -60,6 +60,8 @@ class Pump:
         self._clients: dict[Any, dict[int, Callable[[Any], None]]] = {}
         self._services: list[Any] = list(node.services)
         self._wait_set: Any = None
+        self._kinds: list[tuple[str, list[tuple[int, Any]], Callable[[Any], bool]]] = []
+        self._additions: list[tuple[Callable[[Any], object], Any]] = []
 
     def subscribe(
         self,
@@ -79,7 +81,7 @@ class Pump:
 
     def unsubscribe(self, subscription: Any) -> None:
         del self._subscriptions[subscription]
-        self._wait_set = None
+        self._wait_set, self._kinds, self._additions = None, [], []
         self.node.destroy_subscription(subscription)
 
     def serve(self, kind: Any, name: str, answer: Callable[[Any, Any], Any]) -> None:
@@ -100,29 +102,31 @@ class Pump:
 
     def turn(self, timeout_s: float = 0.0) -> None:
         """Wait that long at most, then hand out all that has arrived."""
-        subscriptions, clients = list(self._subscriptions), list(self._clients)
-        if self._wait_set is None:
-            sizes = (len(subscriptions), 0, 0, len(clients), len(self._services), 0)
-            self._wait_set = rcl.WaitSet(*sizes, self.node.context.handle)
-        wait_set = self._wait_set
+        wait_set = self._wait_set or self._gather()
         wait_set.clear_entities()
-        for subscription in subscriptions:
-            wait_set.add_subscription(subscription.handle)
-        for client in clients:
-            wait_set.add_client(client.handle)
-        for service in self._services:
-            wait_set.add_service(service.handle)
+        for add, handle in self._additions:
+            add(handle)
         wait_set.wait(int(max(timeout_s, 0) * 1e9))
-        for kind, entities, take in (
-            ("subscription", subscriptions, self._take_message),
-            ("service", self._services, self._take_request),
-            ("client", clients, self._take_response),
-        ):
+        for kind, entities, take in self._kinds:
             if ready := wait_set.get_ready_entities(kind):
-                for entity in [each for each in entities if each.handle.pointer in ready]:
+                for entity in [entity for pointer, entity in entities if pointer in ready]:
                     for _ in range(MAX_TAKES):
                         if not take(entity):
                             break
+
+    def _gather(self) -> Any:
+        sizes = (len(self._subscriptions), 0, 0, len(self._clients), len(self._services), 0)
+        self._wait_set = wait_set = rcl.WaitSet(*sizes, self.node.context.handle)
+        kinds = (
+            ("subscription", list(self._subscriptions), self._take_message),
+            ("service", self._services, self._take_request),
+            ("client", list(self._clients), self._take_response),
+        )
+        self._kinds = [(k, [(e.handle.pointer, e) for e in own], take) for k, own, take in kinds]
+        self._additions = [
+            (getattr(wait_set, f"add_{k}"), e.handle) for k, own, _ in kinds for e in own
+        ]
+        return wait_set
 
     def _take_message(self, subscription: Any) -> bool:
         taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)

@@ -98,12 +98,14 @@ class StopTopic:
             self._heard_at = now
         if self._pressed_news:
             self._pressed_at = now
-        self._publishers = publishers(self._pump.node, self.topic)
-        if now - self._pressed_at <= DISCOVERY_S:
+        node, recent = self._pump.node, now - self._pressed_at <= DISCOVERY_S
+        if self._pressed or recent:  # only then does it matter who they are
+            self._publishers = publishers(node, self.topic)
+        if recent:
             self._pressers |= self._publishers.keys()
         if self._pressed:
             self._release(now)
-        if not self._publishers and now - self._heard_at > DISCOVERY_S:
+        if now - self._heard_at > DISCOVERY_S and not node.count_publishers(self.topic):
             self._heard_at = -math.inf  # whoever comes next must speak for itself
         self._news = self._pressed_news = False
         if self._pressed:

@@ -6,6 +6,7 @@ from hardware_guard_ros.errors import Refusal
 
 MAX_VALUES = 1_000_000
 MAX_KEYS = 300_000  # a million values of MoveIt's points have fewer
+MAX_OBJECTS, MAX_LISTS = 100_000, 250_000  # enough for 50,000 points
 MAX_KEYS_OF_ONE = 20_000  # more than a small body can hold
 _UNMARKED = bytes(set(range(256)) - set(b'"{}:'))
 
@@ -13,8 +14,14 @@ _UNMARKED = bytes(set(range(256)) - set(b'"{}:'))
 def check(text: bytes) -> None:
     if len(text) <= 4 * MAX_KEYS_OF_ONE:
         return
-    if sum(map(text.count, b",[{")) > MAX_VALUES or text.count(b"}") > MAX_VALUES:
-        raise Refusal("too_large", f"The body is over the limit of {MAX_VALUES} values.")
+    commas, lists, objects, ends = map(text.count, b",[{}")
+    if (
+        commas + lists + objects > MAX_VALUES
+        or max(objects, ends) > MAX_OBJECTS
+        or lists > MAX_LISTS
+    ):
+        limits = f"{MAX_VALUES} values, {MAX_OBJECTS} objects or {MAX_LISTS} lists"
+        raise Refusal("too_large", f"The body is over the limit of {limits}.")
     if text.count(b":") > MAX_KEYS or _widest(text) > MAX_KEYS_OF_ONE:
         raise Refusal(
             "too_large",

@@ -197,8 +197,10 @@ def test_the_costliest_bodies_end_no_session(live):
     for tool, body in [
         ("follow_trajectory", json.dumps({"trajectories": keys})),
         ("follow_trajectory", json.dumps({"trajectories": point})),
-        ("follow_trajectory", f'{{"trajectories": [{",".join([nested] * 1990)}]}}'),
-        ("follow_trajectory", f'{{"trajectories": [{",".join(["[]"] * 490_000)}]}}'),
+        *(
+            ("follow_trajectory", f'{{"trajectories": [{",".join([part] * count)}]}}')
+            for part, count in ((nested, 660), (nested, 1990), ("[]", 249_000), ("[]", 490_000))
+        ),
         ("follow_trajectory", json.dumps(dict.fromkeys(map(str, range(600_000)), 0))),
         ("follow_trajectory", json.dumps([dict.fromkeys(map(str, range(19_000)), 0)] * 15)),
         ("run_sequence", json.dumps({"steps": [step] * 50})),
