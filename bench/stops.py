@@ -23,7 +23,7 @@ NOTE_KEYS = """() => addEventListener("keydown", (event) => {
   window.pressedAt = (performance.timeOrigin + event.timeStamp) / 1000;
 }, {capture: true})"""
 UNTIL_SENT = """() => performance.timeOrigin - 1000 * window.pressedAt
-  + performance.getEntriesByType("resource").find((e) => e.name.endsWith("/v1/stop"))?.requestStart"""
+  + performance.getEntriesByName(`${location.origin}/v1/stop`)[0]?.requestStart"""
 PEER, PEER_ONE = "ros2-http-gateway", "ros2-http-gateway, one arm"
 
 
