@@ -1,5 +1,6 @@
 """Reads arguments strictly. The one allowance: a string that holds exactly the JSON expected."""
 
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 import jiter
@@ -13,13 +14,15 @@ MAX_BODY_BYTES = 64 << 10
 MAX_TRAJECTORY_BYTES = 9 << 20
 MAX_KEYS = 100
 MAX_PROBLEMS = 5
+# With its cache of strings, a million distinct ones take four times as long.
+_strict = partial(jiter.from_json, catch_duplicate_keys=True, cache_mode="none")
 
 
 def read_json(body: bytes) -> Any:
     """NaN is let through so that the error can name its argument. A repeated key is not."""
     sizing.check(body)
     try:
-        return jiter.from_json(body or b"{}", allow_inf_nan=True, catch_duplicate_keys=True)
+        return _strict(body or b"{}", allow_inf_nan=True)
     except ValueError as error:
         raise Refusal("invalid_arguments", f"The body is not valid JSON: {error!s:.200}") from error
 
@@ -28,7 +31,7 @@ def unwrapped(value: object, kinds: tuple[type, ...]) -> object:
     if isinstance(value, str):
         try:
             sizing.check(text := value.encode())
-            inner = jiter.from_json(text, catch_duplicate_keys=True)
+            inner = _strict(text)
         except ValueError as error:
             if "duplicate key" in str(error):
                 raise

@@ -7,12 +7,13 @@ from hardware_guard_ros.errors import Refusal
 MAX_VALUES = 1_000_000
 MAX_KEYS = 300_000  # a million values of MoveIt's points have fewer
 MAX_OBJECTS, MAX_LISTS = 100_000, 250_000  # enough for 50,000 points
-MAX_KEYS_OF_ONE = 20_000  # more than a small body can hold
+MAX_KEYS_OF_ONE = 1000
+SMALL_BYTES = 80_000  # so few are quick to parse, whatever they hold
 _UNMARKED = bytes(set(range(256)) - set(b'"{}:'))
 
 
 def check(text: bytes) -> None:
-    if len(text) <= 4 * MAX_KEYS_OF_ONE:
+    if len(text) <= SMALL_BYTES:
         return
     commas, lists, objects, ends = map(text.count, b",[{}")
     if (

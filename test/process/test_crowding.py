@@ -174,7 +174,7 @@ def test_waiting_calls_are_bounded_even_when_their_clients_leave(live, connect):
 
 @pytest.mark.parametrize("path", ["/v1/tools/follow_trajectory", "/mcp"])
 def test_many_large_bodies_take_bounded_memory(cell, connect, path):
-    rows = json.dumps({"trajectories": [{"a": "x" * 20}] * 250_000})
+    rows = json.dumps({"trajectories": [{"a": "x" * 70}] * 99_000})
     bodies = [rows, rows[:-1], json.dumps({"trajectories": "x" * 9_000_000})]
     bodies = [over_mcp("follow_trajectory", body) if path == "/mcp" else body for body in bodies]
     sent = [request(f"POST {path}", cell.agent.token, body, MCP) for body in bodies]
@@ -203,6 +203,8 @@ def test_the_costliest_bodies_end_no_session(live):
         ),
         ("follow_trajectory", json.dumps(dict.fromkeys(map(str, range(600_000)), 0))),
         ("follow_trajectory", json.dumps([dict.fromkeys(map(str, range(19_000)), 0)] * 15)),
+        ("follow_trajectory", json.dumps([dict.fromkeys(map(str, range(999)), 0)] * 299)),
+        ("follow_trajectory", json.dumps(list(map(str, range(850_000))))),
         ("run_sequence", json.dumps({"steps": [step] * 50})),
         *[("move_joints", json.dumps(wrong))] * 5,
     ]:

@@ -34,9 +34,9 @@ def test_the_estop_topic_halts_both_arms_and_ends_everything(live, kind):
 def test_a_press_latched_before_the_start_stops_a_motion_under_way(make_cell):
     cell = make_cell().start_sim()
     cell.probe.button("latched", listeners=0).publish(TRUE)
-    goal = jog(cell, seconds=20)
+    result = jog(cell, seconds=40).get_result_async()  # now, since the sim forgets a result
     assert "/estop" in cell.start_gateway().stop()["cause"]
-    assert answered(goal.get_result_async()).status == GoalStatus.STATUS_CANCELED
+    assert answered(result).status == GoalStatus.STATUS_CANCELED
     cell.halted()
     with refused("stopped"):
         cell.agent.tool("hardware_guard_open", reason="anyway")
