@@ -1,3 +1,5 @@
+import fcntl
+
 import pytest
 
 from support import files
@@ -9,6 +11,21 @@ def pytest_addoption(parser):
         "--full", action="store_true", help="The whole fault campaign, not its short form."
     )
     parser.addoption("--seed", type=int, default=1, help="Of the fault campaign.")
+
+
+@pytest.fixture(autouse=True)
+def _in_turn(request, tmp_path_factory):
+    """A test marked `alone` loads the machine as far as it means to, and no other adds to that."""
+    if not hasattr(request.config, "workerinput"):
+        yield
+        return
+    shared = tmp_path_factory.getbasetemp().parent
+    with (shared / "room").open("w") as room:
+        with (shared / "door").open("w") as door:  # so that it is not overtaken for ever
+            fcntl.flock(door, fcntl.LOCK_EX)
+            alone = request.node.get_closest_marker("alone")
+            fcntl.flock(room, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        yield
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import sys
 import time
 
 import psutil
+import pytest
 
 from hardware_guard_ros import audit
 from hardware_guard_ros.gateway.ledger import MAX_ENDED
@@ -14,6 +15,7 @@ FULL_S, SHORT_S = 1800, 20
 GROWTH_MIB = 5
 
 
+@pytest.mark.alone
 def test_a_saturated_machine_gives_no_stop_and_no_leak(make_cell, request, record_property):
     limits = {"motions_per_minute": 10**5, "calls_per_minute": 10**5, "session_s": 600}
     cell = make_cell(limits=limits).start_sim().start_gateway().open()

@@ -98,6 +98,7 @@ def test_heads_have_limits_in_size_and_time(cell, connect):
     assert [to_the_end(client)[9:12] for client in slow] == [b"", b"422"]
 
 
+@pytest.mark.alone
 def test_floods_end_no_session_fill_no_memory_and_keep_out_no_stop(live, connect):
     asked, token = live.agent.tool("move_joints", targets=OUT, **LIVE), live.agent.token
     wait = json.dumps({"request_id": asked["request_id"], "timeout_s": 50})
@@ -189,6 +190,7 @@ def test_many_large_bodies_take_bounded_memory(cell, connect, path):
     assert peak_mib(cell) - before < 300
 
 
+@pytest.mark.alone
 def test_the_costliest_bodies_end_no_session(live):
     keys, nested = dict.fromkeys(map(str, range(299_000)), 0), '{"":' * 150 + "0" + "}" * 150
     point = {"left": {"joint_names": [], "points": [keys]}}

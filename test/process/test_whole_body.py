@@ -127,6 +127,7 @@ def test_a_long_trajectory_is_followed_there_and_back(live):
     assert max(state.position[0] for state in live.probe.states) == pytest.approx(0.2, abs=0.002)
 
 
+@pytest.mark.alone
 def test_heavy_planning_fails_no_heartbeat_and_holds_up_no_stop(live):
     body, answers, ending = (
         json.dumps({"trajectories": {"right": swaying(20_000, 20)["right"]}}),
