@@ -57,7 +57,7 @@ class Series:
     jitter: float  # and so is more than this between any two samples
     samples: deque[Sample] = field(default_factory=deque)
     moving: bool = False
-    _anchor: Sample | None = None  # every sample since lies within half the drift of it
+    _rest: tuple[float, ...] | None = None  # where it was last found to stand
 
     @property
     def heard_at(self) -> float:
@@ -100,15 +100,16 @@ class Series:
         samples.append(Sample(heard_at, stamp_s, positions))
         while len(samples) > 2 and heard_at - samples[1].heard_at >= WINDOW_S:
             samples.popleft()
-        if not self._anchor or math.dist(positions, self._anchor.positions) > self.drift / 2:
-            self._anchor = samples[-1]
-        if self._anchor.heard_at <= samples[0].heard_at:
-            self.moving = False
-        else:
+        # Only new movement ends a standstill: uneven samples of the old could tip the means again.
+        stays = (
+            self._rest and not self.moving and math.dist(positions, self._rest) <= self.drift / 2
+        )
+        if len(samples) > 1 and not stays:
             table, half = np.array([sample.positions for sample in samples]), len(samples) // 2
             # Means, so that an encoder's noise is not movement.
             drift = np.abs(table[-half:].sum(axis=0) - table[:half].sum(axis=0)).max() / half
             self.moving = bool(drift > self.drift or np.ptp(table, axis=0).max() > self.jitter)
+            self._rest = positions
 
 
 class JointFeed:

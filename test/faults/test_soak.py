@@ -50,7 +50,8 @@ def test_a_saturated_machine_gives_no_stop_and_no_leak(make_cell, request, recor
         ][len(used) % 5]
         ended = cell.do(tool, **arguments)
         assert ended["state"] == "succeeded", (len(used), ended)
-        mib = sum(each.memory_info().rss for each in guard) / 2**20
+        # Without mapped files, which the kernel may drop and so hide a leak.
+        mib = sum((held := each.memory_info()).rss - held.shared for each in guard) / 2**20
         used.append((mib, sum(each.num_fds() for each in guard)))
     assert not cell.records("stop")
     assert audit.verify(cell.audit).ok
