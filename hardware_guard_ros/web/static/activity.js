@@ -115,14 +115,15 @@ function row(record) {
 async function tell(record) {
   $("find").value = `${record.request_id} `;
   generation++;
-  const mine = generation;
+  const [mine, upTo] = [generation, head];
   busy = true;
-  const found = await page({ before: record.seq + 500 }).catch(() => null);
+  // No further than the head that it has been told of, or the next pull would repeat the rest.
+  const found = await page({ before: Math.min(record.seq + 500, upTo + 1) }).catch(() => null);
   busy = false;
   if (!found || mine !== generation) return;
   $("feed").replaceChildren(...found.records.map(row));
   setOlder(found.older);
-  newest = head;
+  newest = upTo;
 }
 
 $("show").addEventListener("change", restart);
