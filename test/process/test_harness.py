@@ -132,6 +132,9 @@ def test_the_trace_of_an_agent_and_its_subagent(make_cell, tmp_path):
     with refused("forbidden"):
         cell.agent.request("GET", "/v1/operator/trace")
 
+    # A read reaches the disk a moment after its answer, and only then can it be joined.
+    seq = cell.status()["audit_seq"]
+    until(lambda: cell.status()["audit"]["seq"] >= seq)
     top, below = Trace(tmp_path / "dsh", cell.audit).tree().agents
     assert (top.tool_calls, top.errors, below.parent, below.output_tokens) == (2, 1, top.id, 30)
     assert top.calls[0].audit["code"] == "invalid_arguments"
