@@ -1,6 +1,7 @@
 """The sentinel: a tiny node that brakes, whatever has become of the gateway."""
 
 import logging
+import math
 import os
 import secrets
 import signal
@@ -19,9 +20,9 @@ from hardware_guard_ros.ros.node import Pump, ros_node
 from hardware_guard_ros.ros.parameters import show_settings
 from hardware_guard_ros.ros.stop_inputs import SAMPLE_S, stop_topics
 from hardware_guard_ros.rules import vigil
+from hardware_guard_ros.rules.running import STANDSTILL_S
 
 BRAKING_TICK_S = 0.01
-IDLE_DRAIN_S = 0.5
 ORPHAN_S = 3.0
 FIRST_GATEWAY_S = 10.0
 log = logging.getLogger(__name__)
@@ -53,7 +54,8 @@ class Sentinel:
         )
         serve_stop(pump, self.stop)
         self._needed_until = time.monotonic() + FIRST_GATEWAY_S
-        self._ticked_at = self._surveyed_at = self._drained_at = 0.0
+        self._ticked_at = self._surveyed_at = 0.0
+        self._followed_since = math.inf
         sampled = any(each.sampled for each in config.stop_inputs)
         self._idle_s = min(self._heartbeat.period_s, SAMPLE_S if sampled else SURVEY_S)
         self.ending = False
@@ -125,25 +127,22 @@ class Sentinel:
     def _follow_joints(self, now: float) -> None:
         """They matter only to a brake that is on, or that may meet a gripper's goal."""
         gripping = any(server.gripper and server.executing for server in self._servers)
-        if (
-            gripping
-            or self._vigil.held
-            or self._vigil.braking
-            or now - self._drained_at > IDLE_DRAIN_S
-        ):
-            self._drained_at = now
+        if gripping or self._vigil.held or self._vigil.braking:
+            self._followed_since = min(self._followed_since, now)
             self._feed.drain(now)
+        else:
+            self._followed_since = math.inf
 
     def _standstill(self, now: float) -> bool:
-        if not self._vigil.held:
+        stale_s = self._config.watch.stale_s
+        # Any sooner, it could be judging by what waited in the queue, of any age.
+        if not self._vigil.held or now - self._followed_since <= max(stale_s, STANDSTILL_S):
             return False
         series = (*self._feed.arms.values(), *self._feed.fingers.values())
         return not (
             any(each.moving for each in series)
             or any(server.executing and not server.gripper for server in self._servers)
-            or any(
-                now - self._feed.heard_at(a) > self._config.watch.stale_s for a in self._config.arms
-            )
+            or any(now - self._feed.heard_at(a) > stale_s for a in self._config.arms)
         )
 
 

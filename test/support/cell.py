@@ -145,11 +145,12 @@ class Cell:
             with contextlib.suppress(psutil.Error):
                 ours = process.environ().get("HARDWARE_GUARD_TEST") == self._mark
                 if ours and process.status() != psutil.STATUS_ZOMBIE:
+                    process.info = {"cmdline": process.cmdline()}  # later it may have ended
                     found.append(process)
         return found
 
     def sentinels(self):
-        return [process for process in self.running() if "sentinel" in process.cmdline()]
+        return [process for process in self.running() if "sentinel" in process.info["cmdline"]]
 
     def close(self):
         """Every process must exit cleanly, and leave nothing running."""

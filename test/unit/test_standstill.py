@@ -2,11 +2,11 @@
 
 import random
 
-from hardware_guard_ros.ros.joint_states import Series, _Joint
+from hardware_guard_ros.ros.joint_history import Joint, Series
 
 
 def seen_moving(position_at, seed):
-    draw, joint, now, found = random.Random(seed), _Joint(), 0.0, []
+    draw, joint, now, found = random.Random(seed), Joint(), 0.0, []
     series = Series([joint], 0.003, 0.02)
     while now < 3:
         now += draw.choice((0.001, 0.001, 0.01, 0.08))
