@@ -2,9 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hardware_guard_ros.audit.redact import redact, scrub
 from hardware_guard_ros.errors import Refusal, choices, quoted
@@ -27,6 +27,13 @@ Made = TypeVar("Made")
 RECORDED_STOP_CALLS_PER_MINUTE = 600
 MAX_REASONS = 8
 MAX_REASON = 300
+
+
+class Halt(NamedTuple):
+    who: str
+    stop_id: str
+    repeated: bool
+    began: float
 
 
 class Calls:
@@ -79,7 +86,7 @@ class Calls:
 
     async def call(self, caller: Caller, name: str, read: Reader) -> results.Result:
         if name == STOP_TOOL:
-            return await self.stop(caller.who, read)
+            return await self.stopped(self.halt(caller.who), read)
         tool, began = self.tools.get(name), time.monotonic()
         call = Call(caller, name if tool else "unknown", tool.least_risk if tool else None)
         if call.risk != "stop":
@@ -107,19 +114,19 @@ class Calls:
             await self._handlers.require_record(call)
         return result
 
-    def stop(self, who: str, read: Reader) -> Coroutine[Any, Any, results.Stopped]:
-        """It stops before it returns. What is awaited only reads and records the call."""
+    def halt(self, who: str) -> Halt:
+        """The stop itself, which waits for nothing: not even its own arguments."""
         gateway, began = self._gateway, time.monotonic()
         if gateway.state.stop is None:
             gateway.stop_reasons.clear()
         done = gateway.dispatch(StopNow(f"{who} asked for a stop", who))
         assert gateway.state.stop
         repeated = any(isinstance(effect, Record) and effect.repeated for effect in done)
-        return self._stopped(who, gateway.state.stop.id, repeated, read, began)
+        return Halt(who, gateway.state.stop.id, repeated, began)
 
-    async def _stopped(
-        self, who: str, stop_id: str, repeated: bool, read: Reader, began: float
-    ) -> results.Stopped:
+    async def stopped(self, halt: Halt, read: Reader) -> results.Stopped:
+        """Reads and records the call that made it."""
+        who, stop_id, repeated, began = halt
         gateway, result = self._gateway, results.Stopped(stop_id=stop_id)
         try:
             given, _ = await read(MAX_BODY_BYTES)

@@ -54,7 +54,7 @@ class ActionServer:
 
 
 def action_servers(pump: Pump, config: Config) -> list[ActionServer]:
-    """Arms before grippers: that is the order in which they are cancelled."""
+    """Arms first: they are cancelled in this order."""
     arms = config.arms.items()
     tools = [(name, tool) for name, tool in config.tools.items() if isinstance(tool, RosTool)]
     return [

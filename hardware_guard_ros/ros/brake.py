@@ -16,6 +16,8 @@ from hardware_guard_ros.ros.node import Pump
 
 REPEAT_S = 0.05
 RETRY_S = 2.0
+# A controller on this machine is woken on this core, and would wait out all that follows a stop.
+GIVE_WAY_S = 0.001
 
 
 class Brake:
@@ -23,7 +25,9 @@ class Brake:
         self, pump: Pump, config: Config, servers: list[ActionServer], feed: JointFeed
     ) -> None:
         self.arms: frozenset[str] = frozenset()
-        self._pump, self._servers, self._feed = pump, servers, feed
+        self._pump, self._feed = pump, feed
+        self._movers = [server for server in servers if not server.gripper]
+        self._grippers = [server for server in servers if server.gripper]
         self._stale_s = {arm: config.watch_of(arm).stale_s for arm in config.arms}
         self.services = {name: pump.client(Trigger, name) for name in config.halts}
         self.halted: frozenset[str] = frozenset()  # those that succeeded since the brake came on
@@ -35,10 +39,14 @@ class Brake:
 
     def hold(self, arms: frozenset[str]) -> None:
         """Cancel the goals of these arms now, and of no others from now on."""
-        self.arms = arms
+        newly, self.arms = arms - self.arms, arms
         if not arms:
             self.halted, self._called_at, self._braked_since = frozenset(), {}, time.monotonic()
-        for server in self._servers:
+        for server in self._movers:
+            self._cancel(server)
+        if any(server.arm in newly and server.executing for server in self._movers):
+            time.sleep(GIVE_WAY_S)
+        for server in self._grippers:
             self._cancel(server)
         self._cancelled_at = time.monotonic()
 

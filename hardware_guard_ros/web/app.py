@@ -4,32 +4,24 @@ from contextlib import ExitStack
 from functools import partial
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Route, Router
 
-from hardware_guard_ros.errors import Refusal
 from hardware_guard_ros.gateway.calls import Calls
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.gateway.views import Views
 from hardware_guard_ros.tools.results import RequestView
+from hardware_guard_ros.tools.table import STOP_TOOL
 from hardware_guard_ros.web import console, openapi
-from hardware_guard_ros.web.crowd import Crowd
+from hardware_guard_ros.web.gate import Gate
 from hardware_guard_ros.web.intake import Intake
-from hardware_guard_ros.web.lanes import Lanes
 from hardware_guard_ros.web.mcp import McpEndpoint
 from hardware_guard_ros.web.operator import OperatorRoutes
-from hardware_guard_ros.web.origin import SameOrigin
 from hardware_guard_ros.web.wire import (
     answer,
     bearer,
     caller_of,
-    identified,
-    may_stop_unnamed,
-    problem,
 )
 
 
@@ -50,11 +42,12 @@ class Routes:
         return answer(result, 202 if asked else 200)
 
     async def stop(self, request: Request) -> Response:
-        unnamed = request.scope["state"]["caller"] is None and may_stop_unnamed(request)
-        who = "someone on this machine" if unnamed else identified(request, self._calls).who
+        """The gate has made the stop, if the caller may."""
+        if not (halt := request.scope["state"].get("halt")):
+            raise self._calls.unauthorized(bearer(request))
         with ExitStack() as held:
             read = partial(self._intake.arguments, request, held)
-            return answer(await self._calls.stop(who, read))
+            return answer(await self._calls.stopped(halt, read))
 
     async def tools(self, request: Request) -> Response:
         caller = caller_of(request, self._calls) if bearer(request) else None
@@ -82,40 +75,20 @@ class Routes:
         )
 
 
-def create(gateway: Gateway, crowd: Crowd) -> Starlette:
+def create(gateway: Gateway) -> Gate:
     views = Views(gateway)
     calls = Calls(gateway, views)
     routes, operator = Routes(gateway, views, calls), OperatorRoutes(gateway, views, calls)
-    return Starlette(
-        routes=[
-            Route("/v1/tools/{name}", routes.call, methods=["POST"]),
-            Route("/mcp", routes.mcp),
-            Route("/v1/stop", routes.stop, methods=["POST"]),
-            Route("/v1/tools", routes.tools),
-            *operator.routes(),
-            *console.routes(),
-            Route("/openapi.json", routes.schema),
-            Route("/healthz", routes.health),
-            Route("/metrics", routes.metrics),
-        ],
-        middleware=[
-            Middleware(Lanes, gateway.credentials, crowd),
-            Middleware(SameOrigin, gateway.config.http),
-        ],
-        lifespan=lambda _: routes.mcp.running(),
-        exception_handlers={Refusal: _refused, HTTPException: _no_route},
-    )
-
-
-async def _refused(_: Request, refusal: Exception) -> Response:
-    assert isinstance(refusal, Refusal)
-    return problem(refusal)
-
-
-async def _no_route(_: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    allowed = (error.headers or {}).get("Allow")
-    detail = f"This route takes {allowed}." if allowed else "No such route; see /openapi.json."
-    response = problem(Refusal("not_found", detail), error.status_code)
-    response.headers.update(error.headers or {})
-    return response
+    table = [
+        Route(f"/v1/tools/{STOP_TOOL}", routes.stop, methods=["POST"]),
+        Route("/v1/tools/{name}", routes.call, methods=["POST"]),
+        Route("/mcp", routes.mcp),
+        Route("/v1/stop", routes.stop, methods=["POST"]),
+        Route("/v1/tools", routes.tools),
+        *operator.routes(),
+        *console.routes(),
+        Route("/openapi.json", routes.schema),
+        Route("/healthz", routes.health),
+        Route("/metrics", routes.metrics),
+    ]
+    return Gate(Router(table, lifespan=lambda _: routes.mcp.running()), gateway, calls)

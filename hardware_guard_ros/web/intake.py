@@ -1,7 +1,7 @@
 """Reads bodies, within bounds on each one's size and time, and on the memory of all."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import Any
@@ -49,34 +49,35 @@ def within(size: int, max_bytes: int) -> None:
         raise Refusal("too_large", f"The body is over this call's limit of {max_bytes} bytes.")
 
 
-async def _chunks(request: Request) -> AsyncIterator[bytes]:
-    """A call that was sent whole counts, even if its client has hung up since."""
-    try:
-        async for chunk in request.stream():
-            yield chunk
-    except ClientDisconnect:
-        if (rest := request.scope["state"].get("rest")) is None:
-            raise
-        yield rest
+async def _chunk(request: Request) -> tuple[bytes, bool]:
+    """And whether more follow. A call that was sent whole counts, even if its client is gone."""
+    message = await request.receive()
+    if message["type"] == "http.request":
+        return message["body"], message["more_body"]
+    if (rest := request.scope["state"].get("rest")) is None:
+        raise ClientDisconnect
+    return bytes(rest), False
 
 
 async def read_body(
     request: Request, max_bytes: int, reserve: Callable[[int], None] | None = None
 ) -> bytes:
+    state = request.scope["state"]
     # The parser allows any number of leading zeros, and int() does not.
     announced = int(request.headers.get("content-length", "").lstrip("0") or 0)
     within(announced, max_bytes)
-    body = bytearray()
+    body, more, came_with_head = bytearray(), True, state.get("whole")
     try:
-        with nullcontext() if request.scope["state"].get("whole") else anyio.fail_after(BODY_S):
-            async for chunk in _chunks(request):
-                body.extend(chunk)
+        with nullcontext() if came_with_head else anyio.fail_after(BODY_S):
+            while more:
+                chunk, more = await _chunk(request)
+                body += chunk
                 within(len(body), max_bytes)
                 if reserve and len(body) > MAX_BODY_BYTES:
                     reserve(announced or max_bytes)
                     reserve = None
-        # Bodies that were held back can all arrive in one turn.
-        await request.scope["state"]["lane"].turn()
+        if not came_with_head:  # bodies that were held back can all arrive in one turn
+            await state["lane"].turn()
         return bytes(body)
     except (ClientDisconnect, TimeoutError) as error:
         raise Refusal("invalid_arguments", f"The body did not arrive within {BODY_S} s.") from error

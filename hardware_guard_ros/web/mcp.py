@@ -124,17 +124,19 @@ class McpEndpoint:
 
         def begin(name: str) -> "asyncio.Future[results.Result]":
             # A task of its own, which a client that hangs up does not cancel.
-            call = (
-                calls.stop(caller.who, read)
-                if name == STOP_TOOL
-                else calls.call(caller, name, read)
-            )
+            if name == STOP_TOOL:
+                call: Awaitable[results.Result] = calls.stopped(
+                    halt or calls.halt(caller.who), read
+                )
+            else:
+                call = calls.call(caller, name, read)
             self._running.add(task := asyncio.ensure_future(call))
             task.add_done_callback(self._finished)
             exchange.task = task
             return task
 
-        stop = begin(STOP_TOOL) if request.headers.get("mcp-name") == STOP_TOOL else None
+        halt = request.scope["state"].get("halt")  # made by the gate, if a header names the tool
+        stop = begin(STOP_TOOL) if halt else None
         try:
             large = permits.may_call(caller, "plan")
             max_bytes = MAX_TRAJECTORY_BYTES if large else MAX_BODY_BYTES

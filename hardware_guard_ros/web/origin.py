@@ -4,31 +4,24 @@ import ipaddress
 import socket
 from functools import lru_cache
 
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Scope
 
 from hardware_guard_ros.config import Http
 from hardware_guard_ros.errors import Refusal, quoted
-from hardware_guard_ros.web.wire import problem
 
 
-class SameOrigin:
-    def __init__(self, app: ASGIApp, http: Http) -> None:
-        self._app = app
+class Origins:
+    def __init__(self, http: Http) -> None:
         own = socket.gethostname()
         self._names = {
             name.lower() for name in ("localhost", http.host, own, f"{own}.local", *http.names)
         }
         self._is_ours = lru_cache(32)(self._known)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
-        await (problem(refusal) if refusal else self._app)(scope, receive, send)
-
-    def _refusal(self, scope: Scope) -> Refusal | None:
+    def refusal(self, scope: Scope) -> Refusal | None:
         headers = dict(scope["headers"])
-        host, origin = (
-            headers.get(name, b"").decode("latin-1").lower() for name in (b"host", b"origin")
-        )
+        host = headers.get(b"host", b"").decode("latin-1").lower()
+        origin = headers.get(b"origin", b"").decode("latin-1").lower()
         # The scheme is left out of it: a proxy in front may speak another.
         if origin and origin.partition("://")[2] != host:
             return Refusal("forbidden", f"A page from {quoted(origin)} may not call the gateway.")

@@ -4,8 +4,9 @@ import asyncio
 import socket
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
+from starlette.types import Scope
 from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT, FlowControl
 from uvicorn.protocols.http.httptools_impl import (
     STATUS_LINE,
@@ -14,7 +15,7 @@ from uvicorn.protocols.http.httptools_impl import (
 )
 
 from hardware_guard_ros.errors import Refusal
-from hardware_guard_ros.web.crowd import Crowd
+from hardware_guard_ros.web.gate import Gate
 from hardware_guard_ros.web.wire import problem
 
 MAX_HEAD_BYTES = 64 << 10
@@ -38,9 +39,9 @@ class _Flow(FlowControl):
 class Connection(HttpToolsProtocol):
     flow: _Flow
 
-    def __init__(self, crowd: Crowd, accepted: socket.socket, **uvicorns: Any) -> None:
+    def __init__(self, gate: Gate, accepted: socket.socket, **uvicorns: Any) -> None:
         super().__init__(**uvicorns)
-        self._crowd, self._socket = crowd, accepted
+        self._gate, self._socket = gate, accepted
         self._unread = memoryview(b"")
         self._head_bytes = 0  # since the last head or piece of a body, so trailers count too
         self._unanswered: list[RequestResponseCycle] = []
@@ -64,7 +65,7 @@ class Connection(HttpToolsProtocol):
         self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.drop)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._crowd.leave(self)
+        self._gate.crowd.leave(self)
         # uvicorn tells only the last of pipelined requests, and after a reset leaves its timer.
         for cycle in self._unanswered:
             if not cycle.more_body:  # it came whole, and may still await its turn
@@ -129,6 +130,7 @@ class Connection(HttpToolsProtocol):
         if self._late:
             self._late.cancel()
             self._late = None
+        self._gate.head_read(cast(Scope, self.scope))
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0

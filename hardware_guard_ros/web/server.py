@@ -10,7 +10,6 @@ import uvicorn
 from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.gateway.core import Gateway
 from hardware_guard_ros.web import app
-from hardware_guard_ros.web.crowd import Crowd
 from hardware_guard_ros.web.protocol import HEAD_S, Connection
 
 IDLE_S = 75
@@ -21,12 +20,13 @@ RETRY_S = 0.05
 
 class Server(uvicorn.Server):
     def __init__(self, gateway: Gateway, listener: socket.socket) -> None:
-        self._listener, self._crowd = listener, Crowd()
+        self._listener, self._gate = listener, app.create(gateway)
         self._opening: set[asyncio.Task[None]] = set()
         tls = gateway.config.http.tls
         settings = uvicorn.Config(
-            app.create(gateway, self._crowd),
+            self._gate,
             http="httptools",
+            interface="asgi3",
             ws="none",
             lifespan="on",
             log_config=None,
@@ -70,13 +70,13 @@ class Server(uvicorn.Server):
                 for _ in range(ACCEPTS_PER_TURN):
                     accepted, address = self._listener.accept()
                     connection = Connection(
-                        self._crowd,
+                        self._gate,
                         accepted,
                         config=self.config,
                         server_state=self.server_state,
                         app_state=self.lifespan.state,
                     )
-                    self._crowd.arrive(connection, address[0])
+                    self._gate.crowd.arrive(connection, address[0])
                     self._opening.add(task := loop.create_task(self._open(connection, accepted)))
                     task.add_done_callback(self._opening.discard)
             except (BlockingIOError, ConnectionError):
@@ -92,7 +92,7 @@ class Server(uvicorn.Server):
                 lambda: connection, accepted, ssl=tls, ssl_handshake_timeout=HEAD_S if tls else None
             )
         except OSError:  # a handshake that failed
-            self._crowd.leave(connection)
+            self._gate.crowd.leave(connection)
 
 
 async def _readable(listener: socket.socket) -> None:

@@ -6,7 +6,6 @@ from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 
-from hardware_guard_ros.config import is_loopback
 from hardware_guard_ros.contract import ACCESS_HEADER
 from hardware_guard_ros.errors import REFUSALS, Refusal
 from hardware_guard_ros.gateway.calls import Calls
@@ -31,10 +30,6 @@ def caller_of(request: Request, calls: Calls) -> Caller:
     """A client may ask to be held to less than its token's access."""
     caller, at_most = identified(request, calls), request.headers.get(ACCESS_HEADER)
     return permits.lowered(caller, at_most) if at_most else caller
-
-
-def may_stop_unnamed(request: Request) -> bool:
-    return request.client is not None and is_loopback(request.client.host)
 
 
 def answer(result: BaseModel, status: int = 200) -> Response:

@@ -3,6 +3,7 @@
 import { Refusal, call } from "./api.js";
 import { $, say } from "./dom.js";
 
+const QUICK_MS = 50;
 const ANSWER_MS = 1000;
 const result = $("stop-result");
 const resting = result.textContent;
@@ -14,7 +15,8 @@ async function stop() {
   const show = (text, tone) => press === presses && say(result, text, tone);
   const unanswered = () => show("NO ANSWER. Use the hardwired stop.", "bad");
   const sent = call("/v1/stop", { body: {}, priority: "high", signal: null });
-  show("Sending the stop…");
+  // Not at once: a redraw would take the processor from the stop, which is mostly answered by then.
+  const slow = setTimeout(() => show("Sending the stop…"), QUICK_MS);
   // The call goes on after this: a late stop is better than none.
   const late = setTimeout(unanswered, ANSWER_MS);
   try {
@@ -25,7 +27,7 @@ async function stop() {
     if (error instanceof Refusal) show("NOT STOPPED: sign in first. Use the hardwired stop.", "bad");
     else unanswered();
   } finally {
-    clearTimeout(late);
+    [slow, late].forEach(clearTimeout);
   }
 }
 
