@@ -7,7 +7,6 @@ import logging
 import signal
 import socket
 import sys
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,7 +18,7 @@ from hardware_guard_ros.audit.redact import scrub
 from hardware_guard_ros.config import Config, Http
 from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.gateway.core import Gateway
-from hardware_guard_ros.gateway.sentinels import Keeper
+from hardware_guard_ros.gateway.keeper import Keeper
 from hardware_guard_ros.motion.planner import Planner
 from hardware_guard_ros.motion.robot import Robot
 from hardware_guard_ros.ros.description import robot_description
@@ -29,11 +28,9 @@ from hardware_guard_ros.ros.stop_inputs import reader
 from hardware_guard_ros.storage import sole_user
 
 SENTINEL_S = 5.0
-FAREWELL_S = 2.0
 GC_OBJECTS = 200_000  # more than a long trajectory has, so that reading one sets off no collection
 KEPT_BYTES = 16 << 20  # left to itself, glibc keeps a password check's 19 MiB for good
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-KEEP_S = 0.1
 SWITCH_S = 0.0002  # how long the planner's thread may keep the event loop waiting
 log = logging.getLogger(__name__)
 
@@ -69,9 +66,9 @@ async def _serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(ending.set))
     gateway = Gateway(node, planner)
-    keeper = Keeper(gateway.sentinels.post, config_path, node.get_name(), ros_args)
-    if config_path:
-        keeper.keep([], False, time.monotonic())  # it starts up while the web stack is imported
+    keeper = Keeper(gateway, config_path, node.get_name(), ros_args)
+    keeping = asyncio.create_task(keeper.keep())
+    await asyncio.sleep(0)  # the sentinel starts up while the web stack is imported
     from hardware_guard_ros.web.server import Server
 
     server = Server(gateway, listener)
@@ -79,7 +76,6 @@ async def _serve(
     gc.freeze()
     gc.set_threshold(GC_OBJECTS)
     await gateway.start()
-    keeping = asyncio.create_task(_keep(gateway, keeper) if config_path else ending.wait())
     # The sentinel may hold a stop, and no status should be given before that is known.
     if not await gateway.until(lambda: gateway.sentinels.beats or ending.is_set(), SENTINEL_S):
         log.error("no sentinel is heard; `hardware-guard sentinel CONFIG` shows why")
@@ -93,7 +89,7 @@ async def _serve(
     keeping.cancel()
     server.should_exit = True
     if await gateway.shut_down():
-        await _dismiss(gateway, keeper)
+        await keeper.dismiss()
     else:
         brakes = (
             "the sentinel stays and brakes" if gateway.sentinels.beats else "NOTHING brakes now"
@@ -102,30 +98,6 @@ async def _serve(
     await serving
     if gateway.shipper:
         gateway.shipper.close()  # last: neither the arms nor the sentinel wait for a store
-
-
-async def _keep(gateway: Gateway, keeper: Keeper) -> None:
-    while True:
-        try:
-            now = time.monotonic()
-            served = any(sentinel.ours for sentinel in gateway.state.sentinels(now))
-            keeper.keep(list(gateway.sentinels.beats.values()), served, now)
-        except OSError as error:
-            log.error("cannot start the sentinel: %s", error.strerror)
-            await asyncio.sleep(SENTINEL_S)
-        await asyncio.sleep(KEEP_S)
-
-
-async def _dismiss(gateway: Gateway, keeper: Keeper) -> None:
-    """Say farewell a few times, since heartbeats are best effort, and see our own child out."""
-    deadline = time.monotonic() + FAREWELL_S
-    rounds = 0
-    while time.monotonic() < deadline and (
-        rounds < 5 or (keeper.child and keeper.child.poll() is None)
-    ):
-        gateway.sentinels.say(gateway.state, time.monotonic(), leaving=True)
-        rounds += 1
-        await asyncio.sleep(0.04)
 
 
 def _scrubbed(record: logging.LogRecord) -> bool:

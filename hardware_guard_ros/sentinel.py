@@ -16,8 +16,9 @@ from hardware_guard_ros.ros.brake import Brake
 from hardware_guard_ros.ros.heartbeats import GatewayBeat, Heartbeat, Post, SentinelBeat
 from hardware_guard_ros.ros.joint_states import JointFeed
 from hardware_guard_ros.ros.monitor import serve_stop
-from hardware_guard_ros.ros.node import Pump, ros_node
+from hardware_guard_ros.ros.node import ros_node
 from hardware_guard_ros.ros.parameters import show_settings
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.ros.stop_inputs import SAMPLE_S, stop_topics
 from hardware_guard_ros.rules import vigil
 from hardware_guard_ros.rules.running import STANDSTILL_S

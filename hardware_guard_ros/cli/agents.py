@@ -12,7 +12,7 @@ from hardware_guard_ros.cli.remote import connect, with_token
 from hardware_guard_ros.errors import SetupError, printable
 
 if TYPE_CHECKING:
-    from hardware_guard_ros.harness.trace import ToolCall
+    from hardware_guard_ros.harness.session import ToolCall
 
 app = typer.Typer()
 

@@ -198,4 +198,6 @@ def _status_text(found: dict[str, Any]) -> str:
     lines += [f"stop input {topic}: {state}" for topic, state in found["stop_inputs"].items()]
     audit = found["audit"]
     lines.append(f"audit: {audit['problem'] or 'head {seq}:{hash}'.format(**audit)}")
+    if (unshipped := audit.get("unshipped")) is not None:
+        lines.append(f"audit store: FAILING, {unshipped} records wait; the gateway's log says why")
     return "\n".join(map(printable, lines))

@@ -21,7 +21,8 @@ from hardware_guard_ros import credentials
 from hardware_guard_ros.connection import Connection
 from hardware_guard_ros.errors import SetupError, Unanswered
 from hardware_guard_ros.ros.actions import ActionServer, action_servers
-from hardware_guard_ros.ros.node import Pump, ros_node
+from hardware_guard_ros.ros.node import ros_node
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.sim.gazebo import install
 
 HERE = Path(__file__).parent

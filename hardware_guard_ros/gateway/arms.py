@@ -15,7 +15,7 @@ from hardware_guard_ros.ros.actions import SURVEY_S, action_servers
 from hardware_guard_ros.ros.brake import Brake
 from hardware_guard_ros.ros.controllers import Controller
 from hardware_guard_ros.ros.joint_states import JointFeed
-from hardware_guard_ros.ros.node import Pump
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.ros.wrench import WrenchWatch
 from hardware_guard_ros.rules.events import Event
 from hardware_guard_ros.rules.facts import ArmFacts, Track

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from hardware_guard_ros.audit.redact import redact, scrub
 from hardware_guard_ros.errors import Refusal, choices, quoted
+from hardware_guard_ros.gateway.call import Call
 from hardware_guard_ros.gateway.core import Gateway
-from hardware_guard_ros.gateway.handlers import Call, Handlers
+from hardware_guard_ros.gateway.handlers import Handlers
 from hardware_guard_ros.gateway.planning import Planning
 from hardware_guard_ros.gateway.views import Views
 from hardware_guard_ros.rules import permits

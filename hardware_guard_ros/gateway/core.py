@@ -29,7 +29,7 @@ from hardware_guard_ros.motion.plan import Move
 from hardware_guard_ros.motion.planner import Planner
 from hardware_guard_ros.motion.robot import Robot
 from hardware_guard_ros.ros.monitor import Monitor, serve_stop
-from hardware_guard_ros.ros.node import Pump
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.rules import effects, events, stops
 from hardware_guard_ros.rules.facts import Policy, Watch, World
 from hardware_guard_ros.rules.running import HALT_S

@@ -13,7 +13,7 @@ from hardware_guard_ros.gateway.sources.base import Source, Values
 from hardware_guard_ros.gateway.sources.ros import ActionSource, ServiceSource, TopicSource
 from hardware_guard_ros.ros.actions import SURVEY_S
 from hardware_guard_ros.ros.heartbeats import SentinelBeat
-from hardware_guard_ros.ros.node import Pump
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.rules.events import Event, GoalEnded
 from hardware_guard_ros.rules.facts import Step, Use
 from hardware_guard_ros.tools.results import Answer

@@ -34,7 +34,7 @@ class Views:
         stop, session, heard = state.stop, state.session, state.sentinels(now)
         taken = {arm: request.id for request in state.motions() for arm in request.arms}
         unready = {arm: permits.unready(state, now, arm) for arm in state.policy.arms}
-        head = gateway.audit.durable
+        head, shipper = gateway.audit.durable, gateway.shipper
         return results.Status(
             allow_live=state.policy.allow_live,
             stopped=stop is not None,
@@ -77,7 +77,12 @@ class Views:
             controllers={server.name: server.reachable for server in gateway.arms.servers},
             stop_inputs={topic: is_ for each in heard for topic, is_ in each.inputs.items()},
             sentinel_pids=[gateway.sentinels.beats[each.boot_id].pid for each in heard],
-            audit=results.AuditStatus(seq=head.seq, hash=head.hash, problem=gateway.audit.fault),
+            audit=results.AuditStatus(
+                seq=head.seq,
+                hash=head.hash,
+                problem=gateway.audit.fault,
+                unshipped=shipper.lag_records() if shipper and shipper.problem else None,
+            ),
         )
 
     def devices(self) -> results.Devices:

@@ -3,38 +3,22 @@
 The model may be able to write these logs, so only the audit is evidence.
 """
 
-import re
 import time
-from collections import deque
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from hardware_guard_ros.audit.reader import record_at
-from hardware_guard_ros.audit.redact import scrub
-from hardware_guard_ros.harness.logs import Log
+from hardware_guard_ros.harness.session import Session, ToolCall
 
 STALLED_S = 300  # a thinking model is silent for up to a minute
-KEPT_CALLS = 50
 MAX_SESSIONS = 200
 SLACK_S = 5.0
 _WAITS = ("wait_for_result", "subagent", "subagent_fork")
-_AUDIT_SEQ = re.compile(r'"audit_seq":(\d{1,18})')
 _JOINED = ("seq", "who", "tool", "risk", "decision", "code", "request_id")
-
-
-class ToolCall(BaseModel):
-    tool: str
-    arguments: str
-    began: float
-    ended: float | None = None
-    error: str | None = None
-    audit_seq: int | None = None
-    audit: dict[str, Any] | None = None  # the record, if it is this call's
-    looked_up: bool = Field(False, exclude=True)
 
 
 class Agent(BaseModel):
@@ -56,79 +40,19 @@ class Tree(BaseModel):
     agents: list[Agent]  # each followed by its subagents; the most recent first
 
 
-class _Session:
-    def __init__(self, path: Path) -> None:
-        self.log = Log(path)
-        self.id, self.parent, self.label = path.parent.name, "", ""
-        self.created = self.last_active = 0.0
-        self.in_turn, self.outcome = False, "started"
-        self.tool_calls = self.errors = self.input_tokens = self.output_tokens = 0
-        self.calls: deque[ToolCall] = deque(maxlen=KEPT_CALLS)
-        self.running: dict[str, ToolCall] = {}
-
-    def read(self) -> None:
-        for event in self.log.news():
-            with suppress(LookupError, TypeError, ValueError, AttributeError):  # not of this format
-                self._take(event)
-
-    def _take(self, event: dict[str, Any]) -> None:
-        if event["type"] == "session":
-            self.id, self.parent = str(event["id"]), str(event.get("parentSession", ""))
-            self.created = self.last_active = event["createdAt"] / 1000
-            return
-        at, data = event["time"] / 1000, event["data"]
-        if at < self.created:  # a fork begins with a copy of its parent's past
-            return
-        self.last_active = at
-        match event["type"]:
-            case "subagent/descriptor":
-                self.label = _short(data["label"])
-            case "session/title" if not (self.parent and self.label):
-                self.label = _short(data["title"])
-            case "turn/start":
-                self.in_turn = True
-            case "turn/end":
-                self.in_turn, self.outcome = False, _short(data["reason"]["kind"])
-                self.errors += self.outcome == "error"
-                self.running.clear()
-            case "assistant/message":
-                usage = data["usage"]
-                self.input_tokens += int(usage["totalTokens"]) - int(usage["outputTokens"])
-                self.output_tokens += int(usage["outputTokens"])
-            case "tool/call":
-                call = ToolCall(
-                    tool=_short(data["name"]), arguments=_short(data["arguments"]), began=at
-                )
-                self.running[data["callId"]] = call
-                self.calls.append(call)
-                self.tool_calls += 1
-            case "tool/result":
-                self._result(data["message"], at)
-
-    def _result(self, message: dict[str, Any], at: float) -> None:
-        call = self.running.pop(message["toolCallId"])
-        text = "".join(part.get("text", "") for part in message["content"])
-        call.ended = at
-        if message.get("isError"):
-            call.error = _short(text)
-            self.errors += 1
-        if call.tool.startswith("mcp__") and (found := _AUDIT_SEQ.search(text)):
-            call.audit_seq = int(found[1])
-
-
 class Trace:
     """For one thread at a time."""
 
     def __init__(self, home: Path, audit: Path | None) -> None:
         self._home, self._audit = home, audit
-        self._sessions: dict[Path, _Session] = {}
+        self._sessions: dict[Path, Session] = {}
 
     def tree(self, now: float | None = None) -> Tree:
         self._catch_up()
         sessions = sorted(self._sessions.values(), key=lambda each: -each.created)
         known, agents = {each.id for each in sessions}, list[Agent]()
 
-        def visit(session: _Session, depth: int) -> bool:
+        def visit(session: Session, depth: int) -> bool:
             """Returns whether it, or an agent under it, is still at work."""
             place = len(agents)
             sessions.remove(session)  # parents that name each other must not loop
@@ -151,11 +75,11 @@ class Trace:
         for path in sorted(changed, key=changed.__getitem__)[-MAX_SESSIONS:]:
             with suppress(OSError):
                 known = before.get(path)
-                session = known if known and not known.log.rewritten() else _Session(path)
+                session = known if known and not known.log.rewritten() else Session(path)
                 session.read()
                 self._sessions[path] = session
 
-    def _agent(self, session: _Session, depth: int, children_busy: bool, now: float) -> Agent:
+    def _agent(self, session: Session, depth: int, children_busy: bool, now: float) -> Agent:
         running = [call.tool.rpartition("__")[2] for call in session.running.values()]
         state: Literal["working", "waiting", "done", "stalled"]
         if running:
@@ -197,7 +121,3 @@ class Trace:
             recorded = datetime.fromisoformat(record["time"]).timestamp()
             if call.began - SLACK_S <= recorded <= call.ended + SLACK_S:
                 call.audit = {key: record.get(key) for key in _JOINED}
-
-
-def _short(text: object) -> str:
-    return scrub(str(text)[:400])[:300]

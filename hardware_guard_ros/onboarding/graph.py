@@ -12,7 +12,8 @@ from sensor_msgs.msg import JointState
 from hardware_guard_ros.motion import urdf
 from hardware_guard_ros.onboarding.findings import SIGNALS, Controller, Description, Findings
 from hardware_guard_ros.ros.description import descriptions
-from hardware_guard_ros.ros.node import Pump, publishers, qos
+from hardware_guard_ros.ros.node import publishers, qos
+from hardware_guard_ros.ros.pump import Pump
 
 DISCOVERY_S = 3.0  # Fast DDS announces a node this often
 PATIENCE_S = 10.0

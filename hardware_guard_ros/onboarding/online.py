@@ -18,7 +18,8 @@ from hardware_guard_ros.onboarding.graph import PATIENCE_S, Activity, driven_joi
 from hardware_guard_ros.ros.actions import SURVEY_S, ActionServer, action_servers
 from hardware_guard_ros.ros.controllers import Controller
 from hardware_guard_ros.ros.joint_states import DRIFT_SHARE
-from hardware_guard_ros.ros.node import Pump, publishers, qos
+from hardware_guard_ros.ros.node import publishers, qos
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.ros.stop_inputs import stop_topics
 from hardware_guard_ros.ros.wrench import WrenchWatch
 

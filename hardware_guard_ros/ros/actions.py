@@ -8,7 +8,8 @@ from action_msgs.srv import CancelGoal
 
 from hardware_guard_ros.config import Config
 from hardware_guard_ros.config.tools import RosTool
-from hardware_guard_ros.ros.node import Pump, publishers, qos
+from hardware_guard_ros.ros.node import publishers, qos
+from hardware_guard_ros.ros.pump import Pump
 
 ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 SURVEY_S = 0.1

@@ -12,7 +12,7 @@ from std_srvs.srv import Trigger
 from hardware_guard_ros.config import Config
 from hardware_guard_ros.ros.actions import ActionServer
 from hardware_guard_ros.ros.joint_states import JointFeed
-from hardware_guard_ros.ros.node import Pump
+from hardware_guard_ros.ros.pump import Pump
 
 REPEAT_S = 0.05
 RETRY_S = 2.0

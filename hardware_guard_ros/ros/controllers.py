@@ -13,7 +13,7 @@ from unique_identifier_msgs.msg import UUID
 
 from hardware_guard_ros.ros import goals
 from hardware_guard_ros.ros.actions import ACTIVE, ActionServer
-from hardware_guard_ros.ros.node import Pump
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.rules.events import Event, ForeignGoal, GoalAccepted, GoalEnded
 
 RESULT_SURVEYS = 10  # how long a result may lag the status that announces it

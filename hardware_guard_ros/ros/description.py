@@ -10,7 +10,8 @@ from std_msgs.msg import String
 from hardware_guard_ros.config import Config
 from hardware_guard_ros.errors import SetupError
 from hardware_guard_ros.motion import assembly
-from hardware_guard_ros.ros.node import Pump, qos
+from hardware_guard_ros.ros.node import qos
+from hardware_guard_ros.ros.pump import Pump
 
 DESCRIPTION_S = 10
 

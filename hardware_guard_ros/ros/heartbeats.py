@@ -16,7 +16,8 @@ from std_msgs.msg import String
 
 from hardware_guard_ros.config import ESTOP_TOPIC, Config
 from hardware_guard_ros.ros.actions import ActionServer
-from hardware_guard_ros.ros.node import Pump, qos
+from hardware_guard_ros.ros.node import qos
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.rules.facts import InputState
 from hardware_guard_ros.rules.vigil import Orders
 

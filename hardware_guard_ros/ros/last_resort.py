@@ -6,7 +6,8 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from hardware_guard_ros.ros.node import Pump, ros_node
+from hardware_guard_ros.ros.node import ros_node
+from hardware_guard_ros.ros.pump import Pump
 
 SERVICE = "/hardware_guard_sentinel/stop"
 PATIENCE_S = 3.0

@@ -7,7 +7,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from hardware_guard_ros.ros.node import Pump, qos
+from hardware_guard_ros.ros.node import qos
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.state import State
 

@@ -12,7 +12,8 @@ from rclpy.qos import DurabilityPolicy
 from hardware_guard_ros.config import ESTOP_TOPIC, Config, StopInput
 from hardware_guard_ros.errors import SetupError, quoted
 from hardware_guard_ros.ros.messages import interface
-from hardware_guard_ros.ros.node import Pump, publishers, qos
+from hardware_guard_ros.ros.node import publishers, qos
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.rules.facts import InputState
 
 LISTEN_S = 1.0

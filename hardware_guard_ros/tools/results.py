@@ -47,6 +47,7 @@ class AuditStatus(BaseModel):
     seq: int
     hash: str
     problem: str | None
+    unshipped: int | None = Field(None, description="Records that wait while the store fails.")
 
 
 class OpenRequest(BaseModel):

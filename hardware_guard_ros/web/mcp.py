@@ -22,20 +22,10 @@ from hardware_guard_ros.rules import permits
 from hardware_guard_ros.rules.facts import Caller
 from hardware_guard_ros.tools import results
 from hardware_guard_ros.tools.parsing import MAX_BODY_BYTES, MAX_TRAJECTORY_BYTES, read_json
-from hardware_guard_ros.tools.schemas import outline
 from hardware_guard_ros.tools.table import SERVER_NAME, STOP_TOOL, Tool
+from hardware_guard_ros.web import mcp_forms as forms
 from hardware_guard_ros.web.intake import Intake, within
 from hardware_guard_ros.web.wire import caller_of
-
-INSTRUCTIONS = (
-    "These tools move real robot arms with people nearby. Units: radians, metres, seconds. "
-    "Start with list_devices and read_state. A motion tool is a dry run unless apply is true. "
-    "To move: hardware_guard_open, wait_for_result; then each motion with apply and confirmed, "
-    "and wait_for_result; then hardware_guard_close. An operator approves each. "
-    "If anything looks wrong, call trigger_emergency_stop."
-)
-DECIMALS = 5
-_ONLY_LIVE = ("apply", "confirmed", "idempotency_key", "reason")
 
 
 @dataclass
@@ -67,7 +57,7 @@ class McpEndpoint:
         server: Server[Any] = Server(
             SERVER_NAME,
             version=version("hardware_guard_ros"),
-            instructions=INSTRUCTIONS,
+            instructions=forms.INSTRUCTIONS,
             get_tool_input_schema=lambda _: None,
             on_list_tools=self._list,
             on_call_tool=self._call,
@@ -75,7 +65,7 @@ class McpEndpoint:
         server.middleware.clear()  # OpenTelemetry
         self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
         for tool in calls.tools.values():  # the first listing takes long enough to miss a heartbeat
-            _listed(tool, True)
+            forms.listed(tool, True)
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._manager.run()
@@ -173,20 +163,16 @@ class McpEndpoint:
     async def _list(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         caller = _exchange(context).caller
         live = permits.may_call(caller, "motion")
-        return types.ListToolsResult(tools=[_listed(t, live) for t in self._calls.shown_to(caller)])
+        tools = [forms.listed(tool, live) for tool in self._calls.shown_to(caller)]
+        return types.ListToolsResult(tools=tools)
 
     async def _call(self, context: ServerRequestContext[Any], _: object) -> types.CallToolResult:
         call = _exchange(context).call
         assert call
         try:
-            result = (await call()).model_dump(mode="json")
+            return forms.answer(await call())
         except Refusal as refusal:
-            said = {"code": refusal.code, "detail": refusal.detail, "audit_seq": refusal.audit_seq}
-            return types.CallToolResult(content=[_text(said)], is_error=True)
-        content: list[types.ContentBlock] = []
-        if image := result.pop("image", None):
-            content.append(types.ImageContent(data=image["data"], mime_type=image["mime_type"]))
-        return types.CallToolResult(content=[_text(result), *content], structured_content=result)
+            return forms.refused(refusal)
 
 
 def _changes_nothing(tool: Tool | None, given: object) -> bool:
@@ -207,38 +193,3 @@ def _leniently(body: bytes, refusal: Refusal) -> Any:
         return jiter.from_json(body)
     except ValueError:
         return None
-
-
-def _text(value: object) -> types.TextContent:
-    return types.TextContent(text=orjson.dumps(_rounded(value)).decode())
-
-
-def _rounded(value: Any) -> Any:
-    """Sixteen digits cost a model tokens, and tell it nothing. Small numbers keep three."""
-    kind = type(value)
-    if kind is float:
-        return float(f"{value:.3g}") if 1e-9 < abs(value) < 1e-3 else round(value, DECIMALS) + 0.0
-    if kind is dict:
-        return dict(zip(value, map(_rounded, value.values()), strict=True))
-    return list(map(_rounded, value)) if kind is list else value
-
-
-def _listed(tool: Tool, live: bool) -> types.Tool:
-    schema, moves = tool.input_schema, tool.makes_request and live
-    if tool.makes_request and not live:
-        needed = schema.get("required", ())
-        kept = {k: v for k, v in schema["properties"].items() if k not in _ONLY_LIVE or k in needed}
-        schema = {**schema, "properties": kept}
-    forms = {tool.result, results.RequestView} if moves else {tool.result}
-    changes = moves or tool.least_risk == "stop"
-    return types.Tool(
-        name=tool.name,
-        description=tool.text,
-        input_schema=schema,
-        output_schema=outline(*sorted(forms, key=str)),
-        annotations=types.ToolAnnotations(
-            read_only_hint=not changes,
-            destructive_hint=moves if changes else None,
-            idempotent_hint=not moves if changes else None,
-        ),
-    )

@@ -32,6 +32,19 @@ def test_the_script_in_the_manual_works(cell):
     assert cell.status()["session"] is None
 
 
+def test_a_trajectory_and_a_sequence_are_planned_and_run(cell):
+    names, end = list(cell.config.arms["left"].joints), [0.1, *files.HOME[1:]]
+    path = {"left": {"joint_names": names, "points": [{"positions": end, "time_from_start": 1}]}}
+    back = [{"tool": "move_joints", "arguments": {"targets": {"left": files.HOME}}}]
+    with cell.approving(), Guard(cell.agent.url, cell.agent.token) as guard:
+        assert guard.plan.follow_trajectory(path, speed=0.5).duration_s == pytest.approx(2)
+        with guard.session("there and back") as live:
+            live.follow_trajectory(path)
+            assert guard.state().arms["left"].positions[names[0]] == pytest.approx(0.1, abs=1e-3)
+            live.run_sequence(back)
+        assert guard.state().arms["left"].positions[names[0]] == pytest.approx(0, abs=1e-3)
+
+
 def test_a_retry_after_a_lost_reply_never_moves_twice(cell, monkeypatch):
     send, lost = httpx.Client.send, []
 

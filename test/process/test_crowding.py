@@ -98,6 +98,25 @@ def test_heads_have_limits_in_size_and_time(cell, connect):
     assert [to_the_end(client)[9:12] for client in slow] == [b"", b"422"]
 
 
+def test_a_stop_goes_ahead_of_the_calls_before_it_unless_it_is_refused(cell, connect):
+    token, tool = cell.agent.token, "trigger_emergency_stop"
+    for line, body, more in (
+        ("POST /v1/stop", "{}", ""),
+        (f"POST /v1/tools/{tool}", "{}", ""),
+        ("POST /mcp", over_mcp(tool, "{}"), f"{MCP}Mcp-Name: {tool}\r\n"),
+    ):
+        foreign = request(line, token, body, f"{more}Origin: http://other.example\r\n")
+        assert connect(cell, foreign).recv(12) == b"HTTP/1.1 403"
+        if line != "POST /v1/stop":
+            assert connect(cell, request(line, "wrong", body, more)).recv(12) == b"HTTP/1.1 401"
+        asked = cell.agent.tool("hardware_guard_open", reason="nobody answers")
+        wait = json.dumps({"request_id": asked["request_id"], "timeout_s": 50})
+        waiting = request("POST /v1/tools/wait_for_result", token, wait)
+        connect(cell, waiting + request(line, token, body, more))
+        assert cell.stop(confirmed=True)["causes"] == ["agent:agent asked for a stop"]
+        cell.reset()
+
+
 @pytest.mark.alone
 def test_floods_end_no_session_fill_no_memory_and_keep_out_no_stop(live, connect):
     asked, token = live.agent.tool("move_joints", targets=OUT, **LIVE), live.agent.token

@@ -26,11 +26,14 @@ def test_a_store_that_hangs_holds_up_no_stop_and_gets_every_record_in_the_end(ma
         store.status = 401
         cell.start_gateway().open()
         until(lambda: not gauge(cell, "ok"))
+        assert cell.status()["audit"]["unshipped"] > 0
+        assert "audit store: FAILING" in cell.cli("status").stdout
         shown = metrics(cell) + " ".join(psutil.Process(cell.gateway.pid).cmdline())
         shown += str([sentinel.environ() for sentinel in cell.sentinels()])
         store.status = 204
         until(lambda: gauge(cell, "lag_records") == gauge(cell, "lag_seconds") == 0)
         assert gauge(cell, "ok")
+        assert cell.status()["audit"]["unshipped"] is None
 
         store.answering.clear()
         posts = len(store.posts)

@@ -1,7 +1,5 @@
 """Every way to stop, and what a stop does."""
 
-import time
-
 import httpx
 import pytest
 from action_msgs.msg import GoalStatus
@@ -181,6 +179,18 @@ def test_arms_that_are_not_shared_are_guarded_between_sessions(make_cell):
     assert "did not command" in cell.stop()["cause"]
 
 
+def stood_s(probe, joint):
+    seen = [
+        (
+            each.header.stamp.sec + each.header.stamp.nanosec * 1e-9,
+            each.position[each.name.index(joint)],
+        )
+        for each in probe.states[:]
+        if joint in each.name
+    ]
+    return seen[-1][0] - next(at for at, position in seen if position == seen[-1][1])
+
+
 @pytest.mark.parametrize("when", ["after the grasp", "before the controller reports it"])
 def test_a_stop_leaves_a_held_object_in_the_gripper(make_cell, when):
     cell = make_cell(sim={"objects": [{"center": [0.3, 0.35, 0.32], "stall_at": 0.015}]})
@@ -192,7 +202,8 @@ def test_a_stop_leaves_a_held_object_in_the_gripper(make_cell, when):
     if when == "after the grasp":
         assert cell.wait(request)["state"] == "succeeded"
     else:
-        time.sleep(0.12)  # it is seen to stand, and the sim takes 0.3 s to call that a stall
+        # By the sim's own ticks, which a busy machine may hold up. It takes 0.3 s to call a stall.
+        until(lambda: stood_s(probe, "left_finger") > 0.1)
     button.publish(TRUE)
     cell.stop(confirmed=True)
     assert probe.still()["left_finger"] == pytest.approx(0.015)

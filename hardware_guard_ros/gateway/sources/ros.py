@@ -13,7 +13,8 @@ from hardware_guard_ros.gateway.sources.base import Ended, Source, Values
 from hardware_guard_ros.ros import messages
 from hardware_guard_ros.ros.actions import ActionServer
 from hardware_guard_ros.ros.controllers import Controller
-from hardware_guard_ros.ros.node import Pump, publishers, qos
+from hardware_guard_ros.ros.node import publishers, qos
+from hardware_guard_ros.ros.pump import Pump
 from hardware_guard_ros.rules.events import Event, GoalEnded
 from hardware_guard_ros.tools import custom
 from hardware_guard_ros.tools.results import Answer, Image
