@@ -5,10 +5,11 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
+from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 
 from hardware_guard_ros.config import Config
 from hardware_guard_ros.config.tools import RosTool
-from hardware_guard_ros.ros.node import publishers, qos
+from hardware_guard_ros.ros.node import qos
 from hardware_guard_ros.ros.pump import Pump
 
 ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
@@ -25,7 +26,8 @@ class ActionServer:
         self.type_name = ""
         self.statuses: dict[bytes, int] = {}
         self.listeners: list[Callable[[ActionServer], None]] = []
-        self._pump = pump
+        self._pump, self._node = pump, pump.node.handle
+        self._feedback: str = pump.node.resolve_topic_name(f"{self.name}/_action/feedback")
         self._cancel = pump.client(CancelGoal, f"{self.name}/_action/cancel_goal")
         pump.subscribe(
             GoalStatusArray, f"{self.name}/_action/status", qos(10, latched=True), self._status
@@ -39,11 +41,13 @@ class ActionServer:
         self._pump.call(self._cancel, _CANCEL_ALL)
 
     def survey(self) -> None:
-        found = publishers(self._pump.node, f"{self.name}/_action/feedback")
+        # Not `publishers`: twice as costly, for details that nothing here reads.
+        listed = rcl.rclpy_get_publishers_info_by_topic(self._node, self._feedback, False)
+        found = {bytes(each["endpoint_gid"]): each["topic_type"] for each in listed}
         if self.instances and found.keys() != self.instances:
             self.statuses = {}  # they were the last words of a server that has gone
         self.instances = frozenset(found)
-        self.type_name = next((each.topic_type for each in found.values()), "")
+        self.type_name = next(iter(found.values()), "")
         self.reachable = bool(found) and self._cancel.service_is_ready()
 
     def _status(self, message: Any, _: object) -> None:
