@@ -148,14 +148,15 @@ class Calls:
         if call.risk == "stop" and self._recorded_stops.wait_s(who, now):
             self._gateway.audit.count(f"repeated {call.tool}", who)
             return None
+        given = call.arguments if isinstance(call.arguments, arguments.Applying) else None
         fields = {
             "who": who,
             "tool": call.tool,
             "request_id": call.request_id,
             "risk": call.risk or "unknown",
             "arms": call.arms,
-            "apply": getattr(call.arguments, "apply", False),
-            "confirmed": getattr(call.arguments, "confirmed", False),
+            "apply": bool(given and given.apply),
+            "confirmed": bool(given and given.confirmed),
             "session_valid": call.session_valid,
         }
         return self._append(fields, call.given, refusal, batch=call.risk in ("read", "plan", None))

@@ -17,7 +17,6 @@ INSTRUCTIONS = (
     "and wait_for_result; then hardware_guard_close. An operator approves each. "
     "If anything looks wrong, call trigger_emergency_stop."
 )
-DECIMALS = 5
 _ONLY_LIVE = ("apply", "confirmed", "idempotency_key", "reason")
 
 
@@ -59,10 +58,12 @@ def _text(value: object) -> types.TextContent:
 
 
 def _rounded(value: Any) -> Any:
-    """Sixteen digits cost a model tokens, and tell it nothing. Small numbers keep three."""
+    """Sixteen digits cost a model tokens, and tell it nothing. Five decimals, or three digits."""
     kind = type(value)
     if kind is float:
-        return float(f"{value:.3g}") if 1e-9 < abs(value) < 1e-3 else round(value, DECIMALS) + 0.0
+        if not (size := abs(value)) < 1e9:
+            return value
+        return float(f"{value:.3g}") if 1e-9 < size < 1e-3 else round(value * 1e5) / 1e5
     if kind is dict:
-        return dict(zip(value, map(_rounded, value.values()), strict=True))
-    return list(map(_rounded, value)) if kind is list else value
+        return {key: _rounded(inner) for key, inner in value.items()}
+    return [_rounded(inner) for inner in value] if kind is list else value
