@@ -62,6 +62,7 @@ class Stops:
         spent_ms = self.cell.until_controller_gets("cancel", act)
         if way == "console":
             spent_ms -= (self.page.evaluate("window.pressedAt") - began) * 1000
+            self.page.keyboard.up("Escape")  # only now, as a finger would
         if way != "relay":
             self.estop.publish(Bool(data=False))
             until(lambda: not self.cell.stop(confirmed=True)["reset_blockers"])
@@ -107,6 +108,6 @@ def measure(rounds: int) -> Samples:
                 context = browser.new_context(**browsers.SIZES["desktop"])
                 stops.page = page = browsers.sign_in(browsers.visit(context, cell.agent.url))
                 page.evaluate(NOTE_KEYS)
-                console = {"console": lambda: page.keyboard.press("Escape")}
+                console = {"console": lambda: page.keyboard.down("Escape")}
                 samples |= stops.run(relay | console, rounds // 2, ", beside Chromium")
     return samples
