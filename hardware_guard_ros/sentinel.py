@@ -47,7 +47,6 @@ class Sentinel:
             )
         self._feed = JointFeed(node, config)
         self._brake = Brake(pump, config, self._servers, self._feed)
-        self._arms = config.devices.union(config.arms)
         timeout_s = config.watch.heartbeat_s
         self._vigil = vigil.Vigil(secrets.token_hex(4), config.allow_live, timeout_s)
         self._heartbeat = Heartbeat(
@@ -62,7 +61,7 @@ class Sentinel:
         self.ending = False
 
     def stop(self, cause: str) -> None:
-        self._brake.hold(self._arms)
+        self._brake.hold_all()
         self._vigil = vigil.stop(self._vigil, cause)
 
     def run(self) -> None:
@@ -99,8 +98,10 @@ class Sentinel:
                     server.survey()
             self._vigil = vigil.tick(self._vigil, now, self._standstill(now))
         state = self._vigil
-        if state.braking != bool(self._brake.arms):
-            self._brake.hold(self._arms if state.braking else frozenset())
+        if state.braking and not self._brake.arms:
+            self._brake.hold_all()
+        elif self._brake.arms and not state.braking:
+            self._brake.hold(frozenset())
         reaches = frozenset(server.name for server in self._servers if server.reachable)
         halts = {name for name, client in self._brake.services.items() if client.service_is_ready()}
         if state.braking:

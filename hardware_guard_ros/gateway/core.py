@@ -103,6 +103,8 @@ class Gateway:
 
     def dispatch(self, event: events.Event) -> list[effects.Effect]:
         """Raises the Refusal, if the rules give one."""
+        if isinstance(event, events.StopNow):
+            self.arms.brake.hold_all()  # as the rules will say, but sooner, and even if they fail
         now = time.monotonic()
         behind = now - self._polled_at > 2 * IDLE_POLL_S
         if (behind or self.audit.fault != self.state.world.audit_fault) and _can_wait(event):

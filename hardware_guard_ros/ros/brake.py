@@ -15,6 +15,7 @@ from hardware_guard_ros.ros.joint_states import JointFeed
 from hardware_guard_ros.ros.pump import Pump
 
 REPEAT_S = 0.05
+JUST_NOW_S = 0.005
 RETRY_S = 2.0
 # A controller on this machine is woken on this core, and would wait out all that follows a stop.
 GIVE_WAY_S = 0.001
@@ -25,6 +26,7 @@ class Brake:
         self, pump: Pump, config: Config, servers: list[ActionServer], feed: JointFeed
     ) -> None:
         self.arms: frozenset[str] = frozenset()
+        self._every = config.devices.union(config.arms)
         self._pump, self._feed = pump, feed
         self._movers = [server for server in servers if not server.gripper]
         self._grippers = [server for server in servers if server.gripper]
@@ -37,8 +39,13 @@ class Brake:
         for server in servers:
             server.listeners.append(self._goal_seen)
 
+    def hold_all(self) -> None:
+        self.hold(self._every)
+
     def hold(self, arms: frozenset[str]) -> None:
         """Cancel the goals of these arms now, and of no others from now on."""
+        if arms and arms == self.arms and time.monotonic() - self._cancelled_at < JUST_NOW_S:
+            return
         newly, self.arms = arms - self.arms, arms
         if not arms:
             self.halted, self._called_at, self._braked_since = frozenset(), {}, time.monotonic()

@@ -125,12 +125,15 @@ class Connection(HttpToolsProtocol):
             raise ValueError("too many headers")  # the one way to stop the parser
         self._head_bytes = 0
         self.scope["state"]["connection"] = self
+        # Before uvicorn's own work, which is a good part of a stop's time.
+        self.scope["method"] = self.parser.get_method().decode()
+        self.scope["path"] = self.url.decode("latin-1")
+        self._gate.head_read(cast(Scope, self.scope))
         super().on_headers_complete()
         self._unanswered.append(self.cycle)
         if self._late:
             self._late.cancel()
             self._late = None
-        self._gate.head_read(cast(Scope, self.scope))
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
