@@ -18,7 +18,7 @@ REPEAT_S = 0.05
 JUST_NOW_S = 0.005
 RETRY_S = 2.0
 # A controller on this machine is woken on this core, and would wait out all that follows a stop.
-GIVE_WAY_S = 0.001
+GIVE_WAY_S = 0.002
 
 
 class Brake:
@@ -26,6 +26,7 @@ class Brake:
         self, pump: Pump, config: Config, servers: list[ActionServer], feed: JointFeed
     ) -> None:
         self.arms: frozenset[str] = frozenset()
+        self._halts_more = bool(config.halts or config.devices)  # and those must not wait
         self._every = config.devices.union(config.arms)
         self._pump, self._feed = pump, feed
         self._movers = [server for server in servers if not server.gripper]
@@ -51,7 +52,8 @@ class Brake:
             self.halted, self._called_at, self._braked_since = frozenset(), {}, time.monotonic()
         for server in self._movers:
             self._cancel(server)
-        if any(server.arm in newly and server.executing for server in self._movers):
+        halting = any(server.arm in newly and server.executing for server in self._movers)
+        if halting and not (self._halts_more or any(each.executing for each in self._grippers)):
             time.sleep(GIVE_WAY_S)
         for server in self._grippers:
             self._cancel(server)
