@@ -80,6 +80,7 @@ async def _serve(
     if not await gateway.until(lambda: gateway.sentinels.beats or ending.is_set(), SENTINEL_S):
         log.error("no sentinel is heard; `hardware-guard sentinel CONFIG` shows why")
     await gateway.until(lambda: gateway.devices.tried or ending.is_set(), SENTINEL_S)
+    server.listen()  # before it says so
     serving = asyncio.create_task(server.serve())
     serving.add_done_callback(lambda _: ending.set())
     log.info("serving %s with live mode %s", config.http.url, "ON" if config.allow_live else "off")

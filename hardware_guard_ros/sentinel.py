@@ -1,5 +1,6 @@
 """The sentinel: a tiny node that brakes, whatever has become of the gateway."""
 
+import gc
 import logging
 import math
 import os
@@ -156,4 +157,5 @@ def run(config: Config, spawned: bool, ros_args: Sequence[str]) -> None:
             signal.signal(number, lambda *_: setattr(sentinel, "ending", True))
         # From here on it writes nothing: a blocked terminal or pipe must not hold up a stop.
         log.info("the sentinel hears %s", ", ".join(each.topic for each in sentinel._inputs))
+        gc.freeze()  # a collection over every module would hold up a stop
         sentinel.run()

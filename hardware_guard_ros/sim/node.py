@@ -1,5 +1,6 @@
 """`hardware-guard sim`: the control loop, and the joint states that it publishes."""
 
+import gc
 import logging
 import signal
 import threading
@@ -139,6 +140,7 @@ def run(config: Config, ros_args: Sequence[str], gazebo: bool, window: bool) -> 
         Sim(node, robot, world)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
+        gc.freeze()  # a collection over every module is a gap in the joint states
         log.info("simulating %s at %g Hz", " and ".join(config.arms), config.sim.rate_hz)
         try:
             while not ending.is_set():

@@ -50,10 +50,12 @@ class Server(uvicorn.Server):
         """Signals are the gateway's: it must halt the arms before HTTP winds down."""
         yield
 
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().startup([])
+    def listen(self) -> None:
         self._listener.setblocking(False)
         self._listener.listen(BACKLOG)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([])
         self._accepting = asyncio.create_task(self._accept())
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

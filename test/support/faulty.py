@@ -12,6 +12,7 @@ They speak the action protocol's services themselves, so that they can break it.
   others   hijack (once: a trajectory on its topic), deactivate ("abort" or "mute")
 """
 
+import gc
 import json
 import random
 import signal
@@ -262,6 +263,7 @@ def main():
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         Robot(node, configs.load(path), path.parent)
+        gc.freeze()  # a full collection is a gap in its joint states
         while not ending:
             executor.spin_once(0.05)
 
