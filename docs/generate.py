@@ -39,7 +39,8 @@ def _table(schema: Json, skip: Any = ()) -> list[str]:
             continue
         default = field.get("default")
         shown = "required" if required else "" if default is None else f"`{json.dumps(default)}`"
-        lines.append(f"| `{path}` | {shown} | {field.get('description', '')} |")
+        meaning = field.get("description") or ", ".join(f"`{v}`" for v in field.get("enum", ()))
+        lines.append(f"| `{path}` | {shown} | {meaning} |")
     return ["| Name | Default | Meaning |", "|---|---|---|", *lines, ""] if lines else []
 
 

@@ -28,7 +28,10 @@ Code = Literal[
 # Each one's HTTP status and cause.
 REFUSALS: dict[Code, tuple[int, str]] = {
     "unauthorized": (401, "No valid token"),
-    "forbidden": (403, "The credential's access does not cover the call"),
+    "forbidden": (
+        403,
+        "The credential does not cover the call, or its Origin or Host is foreign",
+    ),
     "live_disabled": (403, "`allow_live` is off"),
     "unknown_tool": (404, "No such tool"),
     "not_found": (404, "No such request or route; 405 for the wrong method"),

@@ -41,7 +41,7 @@ class Open(Asking):
 
 
 class Stop(Arguments):
-    reason: Words | None = None
+    reason: Words | None = Field(None, description="For the operator.")
 
 
 class Reset(Asking):

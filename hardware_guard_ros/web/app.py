@@ -91,4 +91,5 @@ def create(gateway: Gateway) -> Gate:
         Route("/healthz", routes.health),
         Route("/metrics", routes.metrics),
     ]
-    return Gate(Router(table, lifespan=lambda _: routes.mcp.running()), gateway, calls)
+    router = Router(table, redirect_slashes=False, lifespan=lambda _: routes.mcp.running())
+    return Gate(router, gateway, calls)

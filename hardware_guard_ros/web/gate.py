@@ -59,6 +59,8 @@ class Gate:
         scope["app"] = self  # so that the router raises where it has no route
         if scope["type"] != "http":
             return await self._router(scope, receive, send)
+        # Not a redirect: a script that does not follow one would take it for a stop.
+        scope["path"] = scope["path"].rstrip("/") or "/"
         request, state = Request(scope), scope["state"]
         state["caller"] = caller = self._identify(request)
         self.crowd.used(state.pop("connection"), caller)

@@ -79,7 +79,9 @@ async def read_body(
         if not came_with_head:  # bodies that were held back can all arrive in one turn
             await state["lane"].turn()
         return bytes(body)
-    except (ClientDisconnect, TimeoutError) as error:
+    except ClientDisconnect as error:
+        raise Refusal("invalid_arguments", "The client left before its body was whole.") from error
+    except TimeoutError as error:
         raise Refusal("invalid_arguments", f"The body did not arrive within {BODY_S} s.") from error
     finally:
         body.clear()  # a refusal's traceback would keep it

@@ -117,6 +117,18 @@ def test_a_stop_goes_ahead_of_the_calls_before_it_unless_it_is_refused(cell, con
         cell.reset()
 
 
+def test_a_stop_with_a_slash_too_many_and_half_a_body_is_a_stop(cell, connect):
+    for path in ("/v1/stop/", "/v1/tools/trigger_emergency_stop/"):
+        with connect(cell, request(f"POST {path}", cell.agent.token, '{"reason": "x"}')[:-5]):
+            stop_id = cell.stop(confirmed=True)["stop_id"]
+        (record,) = until(
+            lambda stop_id=stop_id: [r for r in cell.records("call") if r.get("stop_id") == stop_id]
+        )
+        assert "client left" in record["arguments"]["unreadable"]
+        cell.reset()
+    assert cell.agent.request("POST", "/v1/tools/read_state/")["arms"]
+
+
 @pytest.mark.alone
 def test_floods_end_no_session_fill_no_memory_and_keep_out_no_stop(live, connect):
     asked, token = live.agent.tool("move_joints", targets=OUT, **LIVE), live.agent.token
