@@ -199,5 +199,7 @@ def _status_text(found: dict[str, Any]) -> str:
     audit = found["audit"]
     lines.append(f"audit: {audit['problem'] or 'head {seq}:{hash}'.format(**audit)}")
     if (unshipped := audit.get("unshipped")) is not None:
-        lines.append(f"audit store: FAILING, {unshipped} records wait; the gateway's log says why")
+        lines.append(
+            f"audit store: FAILING, with {unshipped} unshipped; the gateway's log says why"
+        )
     return "\n".join(map(printable, lines))

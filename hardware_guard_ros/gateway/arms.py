@@ -46,6 +46,12 @@ class Arms:
         self._trackers: dict[str, tuple[str, Tracker]] = {}
         self._surveyed_at = 0.0
 
+    @property
+    def speedless(self) -> frozenset[str]:
+        """The arms whose gripper's server is not known to take a speed."""
+        grippers = (each for each in self._controllers.values() if each.server.gripper)
+        return frozenset(each.server.arm for each in grippers if not goals.takes_speed(each.kind))
+
     def prepare(self, motion: Motion) -> dict[tuple[int, str], Any]:
         """Builds the trajectory goals ahead of their approval. Any thread may call it."""
         messages = {}

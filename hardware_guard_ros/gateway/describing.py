@@ -33,7 +33,7 @@ def describe(motion: Motion, posture: Posture) -> PlanView:
         if closest
         else None,
         max_tool_speed_m_s=max((move.tool_speed_m_s for move in moves), default=0.0),
-        notes=list(dict.fromkeys(note for move in moves for note in move.notes)),
+        notes=list(dict.fromkeys(note for step in motion.steps for note in step.notes)),
         arms={name: _arm(name, motion, moves, posture) for name in motion.arms},
         steps=steps,
     )

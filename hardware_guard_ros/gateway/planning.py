@@ -51,6 +51,7 @@ class Planning:
             {arm: np.array(facts.positions) for arm, facts in seen},
             {arm: None if facts.finger is None else (facts.finger,) * 2 for arm, facts in seen},
             gateway.holdings.now,
+            gateway.arms.speedless,
         )
         # A dry run may be for an arm that is taken; that request is then left out of account.
         own = {arm for ask in asks for arm in ask.arms}

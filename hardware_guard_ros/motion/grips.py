@@ -3,15 +3,15 @@
 from hardware_guard_ros.errors import Refusal
 from hardware_guard_ros.motion.asks import SetGripper
 from hardware_guard_ros.motion.bodies import Span
-from hardware_guard_ros.motion.plan import Grasp, Held
+from hardware_guard_ros.motion.plan import Grasp, Held, Scene
 from hardware_guard_ros.motion.robot import ROUNDING, Arm
 
 STALL_S = 1.0  # what a gripper controller takes to notice a stall
 TOLERANCE = 0.05  # of the finger's range
 
 
-def grasp(arm: Arm, ask: SetGripper, speed: float, now: Span | None, held: Held | None) -> Grasp:
-    finger = arm.finger
+def grasp(arm: Arm, ask: SetGripper, speed: float, scene: Scene) -> Grasp:
+    finger, now, held = arm.finger, scene.fingers[arm.name], scene.holding.get(arm.name)
     if finger is None or now is None:
         raise Refusal("invalid_arguments", f"Arm {arm.name} has no gripper.")
     joint = finger.joint
@@ -47,9 +47,16 @@ def grasp(arm: Arm, ask: SetGripper, speed: float, now: Span | None, held: Held 
         low, high = (min(max(end, passes[0]), passes[1]) for end in expect)
         ends = (low, high)
     travel = max(position - now[0], now[1] - position, ROUNDING)
-    duration_s = travel / finger.velocity / speed + STALL_S
+    velocity, notes = finger.velocity * speed, tuple[str, ...]()
+    if arm.name in scene.speedless:
+        velocity = joint.velocity
+        notes = (
+            f"Arm {arm.name}'s gripper cannot be slowed: it may move at its full "
+            f"{velocity:.3g} {joint.unit}/s.",
+        )
+    duration_s = travel / velocity + STALL_S
     return Grasp(
-        arm.name, position, effort, finger.velocity * speed, expect, duration_s, passes, ends, held
+        arm.name, position, effort, velocity, expect, duration_s, passes, ends, held, notes
     )
 
 

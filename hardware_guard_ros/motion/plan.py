@@ -23,6 +23,7 @@ class Scene:
     positions: Mapping[str, Array]
     fingers: Mapping[str, Span | None]  # the range that each may be in
     holding: Mapping[str, Held] = field(default_factory=dict)
+    speedless: frozenset[str] = frozenset()  # the arms whose grippers cannot be given a speed
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Grasp:
     passes: Span
     ends: Span
     held: Held | None  # afterwards
+    notes: tuple[str, ...] = ()
     closest: Closest | None = None
 
 

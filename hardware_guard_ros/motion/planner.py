@@ -83,9 +83,8 @@ class _Draft:
             holding = {
                 arm: held for arm, held in {**scene.holding, ask.arm: grasp.held}.items() if held
             }
-            self.scenes.append(
-                Scene(scene.positions, {**scene.fingers, ask.arm: grasp.ends}, holding)
-            )
+            fingers = {**scene.fingers, ask.arm: grasp.ends}
+            self.scenes.append(replace(scene, fingers=fingers, holding=holding))
         else:
             self.steps.append(move := self._move(ask, scene))
             ends = {arm: each.positions[-1] for arm, each in move.trajectories.items()}
@@ -144,8 +143,7 @@ class _Draft:
         }
 
     def _grasp(self, ask: SetGripper, scene: Scene) -> Grasp:
-        arm, held = self._robot.arms[ask.arm], scene.holding.get(ask.arm)
-        grasp = grips.grasp(arm, ask, self._speed_of(ask), scene.fingers[ask.arm], held)
+        grasp = grips.grasp(self._robot.arms[ask.arm], ask, self._speed_of(ask), scene)
         bodies = self._posed(replace(scene, fingers={**scene.fingers, ask.arm: grasp.passes}))
         path = Path(np.arange(2.0), np.tile(self._robot.configuration(scene.positions), (2, 1)))
         if grasp.held and ask.holding:

@@ -59,6 +59,10 @@ def trajectory_goal(names: Sequence[str], trajectory: Trajectory, tolerance: flo
     return goal
 
 
+def takes_speed(gripper_kind: Any) -> bool:
+    return gripper_kind not in (None, action.GripperCommand)
+
+
 def gripper_goal(kind: Any, joint: str, position: float, effort: float, velocity: float) -> Any:
     goal = kind.Goal()
     if kind is action.GripperCommand:

@@ -115,7 +115,8 @@ TOOLS = {
             "plan",
             takes.SetGripper,
             gives.DryRun,
-            "Open or close a gripper. A stall on an object succeeds; a miss of expect fails.",
+            "Open or close a gripper. A stall on an object succeeds; a miss of expect fails. "
+            "Not every gripper can be slowed: the plan's notes say so.",
         ),
         Tool(
             "wait_for_result",

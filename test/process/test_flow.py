@@ -105,6 +105,17 @@ def test_a_gripper_moves_stalls_and_misses(make_cell, arm):
     at_tool = [0.3, 0.35 if arm == "left" else -0.35, 0.32]
     cell = make_cell(sim={"objects": [{"center": at_tool, "stall_at": 0.015}]})
     cell.start_sim().start_gateway().open()
+    fast, slow = (
+        cell.agent.tool("set_gripper", arm=arm, position=0, speed=speed)["plan"]
+        for speed in (1, 0.1)
+    )
+    if arm == "left":  # GripperCommand has no speed, so no plan may promise one
+        assert fast["duration_s"] == slow["duration_s"] == pytest.approx(0.04 / 0.2 + 1)
+        assert slow["notes"] == [
+            "Arm left's gripper cannot be slowed: it may move at its full 0.2 m/s."
+        ]
+    else:
+        assert (slow["duration_s"], slow["notes"]) == (pytest.approx(0.04 / 0.005 + 1), [])
     assert cell.do("set_gripper", arm=arm, position=0.03)["state"] == "succeeded"
     assert cell.probe.still()[f"{arm}_finger"] == pytest.approx(0.03, abs=1e-3)
     grasp = cell.do("set_gripper", arm=arm, position=0.0, expect=[0.01, 0.02])

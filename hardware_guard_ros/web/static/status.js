@@ -106,7 +106,7 @@ function showHealth(status) {
     [status.sentinel_pids.length > 0, "Sentinel", status.sentinel_pids.length ? "heard" : "NOT HEARD"],
     [!status.audit.problem, "Audit", status.audit.problem ?? "recording"],
   ];
-  if (status.audit.unshipped !== null) rows.push([false, "Audit store", `FAILING: ${status.audit.unshipped} records wait`]);
+  if (status.audit.unshipped !== null) rows.push([false, "Audit store", `FAILING, with ${status.audit.unshipped} unshipped`]);
   redraw($("checks"), rows, () =>
     rows.map(([ok, name, text]) =>
       el("li", { class: ok ? "" : "bad" },
