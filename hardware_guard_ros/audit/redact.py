@@ -19,32 +19,32 @@ def scrub(text: str) -> str:
 
 
 def redact(arguments: object) -> object:
-    values_left, text_left = MAX_VALUES, MAX_TEXT
+    return _Budget().visit(arguments, 0)
 
-    def text(given: str) -> str:
-        nonlocal text_left
-        room = max(min(MAX_STRING, text_left), 20)
-        kept = scrub(given[: room + 64])[:room]
-        text_left -= len(kept)
-        return kept if len(given) <= room else f"{kept}[cut from {len(given)} characters]"
 
-    def visit(value: object, depth: int) -> object:
-        nonlocal values_left
-        values_left -= 1
+class _Budget:
+    """Not a closure: one that calls itself is garbage that only the collector frees."""
+
+    def __init__(self) -> None:
+        self._values_left, self._text_left = MAX_VALUES, MAX_TEXT
+
+    def visit(self, value: object, depth: int) -> object:
+        self._values_left -= 1
         if isinstance(value, str):
-            return text(value)
+            return self._text(value)
         if isinstance(value, dict | list) and depth >= MAX_DEPTH:
             return "[cut]"
         if isinstance(value, dict):
             fields = {}
             for key, item in islice(value.items(), MAX_VALUES):
-                if values_left <= 0:
+                if self._values_left <= 0:
                     break
                 secret = _SECRET_KEY.search(key)
-                fields[text(key)] = visit("[redacted]" if secret else item, depth + 1)
+                fields[self._text(key)] = self.visit("[redacted]" if secret else item, depth + 1)
             return fields if len(fields) == len(value) else {**fields, "[cut]": len(value)}
         if isinstance(value, list):
-            items = [visit(item, depth + 1) for item in value[:MAX_VALUES] if values_left > 0]
+            first = value[:MAX_VALUES]
+            items = [self.visit(item, depth + 1) for item in first if self._values_left > 0]
             return items if len(items) == len(value) else [*items, f"[cut from {len(value)}]"]
         if isinstance(value, float) and not math.isfinite(value):
             return str(value)
@@ -52,4 +52,8 @@ def redact(arguments: object) -> object:
             return "[a huge integer]"
         return value
 
-    return visit(arguments, 0)
+    def _text(self, given: str) -> str:
+        room = max(min(MAX_STRING, self._text_left), 20)
+        kept = scrub(given[: room + 64])[:room]
+        self._text_left -= len(kept)
+        return kept if len(given) <= room else f"{kept}[cut from {len(given)} characters]"

@@ -1,5 +1,6 @@
 """A ROS node in the test's own process: it sees what the controllers see, and plays the buttons."""
 
+import contextlib
 import gc
 import threading
 import time
@@ -8,6 +9,7 @@ import rclpy
 from action_msgs.msg import GoalStatusArray
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionClient
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
@@ -161,7 +163,8 @@ class Probe:
 
     def _spin(self):
         while not self._ending:
-            self._executor.spin_once(0.02)
+            with contextlib.suppress(InvalidHandle):  # a test has just destroyed a subscription
+                self._executor.spin_once(0.02)
 
     def _state(self, message):
         self.states.append(message)

@@ -3,6 +3,8 @@ import hashlib
 import json
 import math
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -174,3 +176,11 @@ def test_any_record_is_found_by_its_number(tmp_path):
     assert [record_at(folder, seq)["seq"] for seq in range(1, 801)] == list(range(1, 801))
     assert (record_at(folder, 0), record_at(folder, 801)) == (None, None)
     assert [record["seq"] for record in backwards(folder, 650)] == list(range(650, 0, -1))
+
+
+def test_redacting_leaves_no_garbage_for_a_collector_that_seldom_runs():
+    script = (
+        "import gc; from hardware_guard_ros.audit.redact import redact; gc.collect(); "
+        "redact({'targets': {'left': [0.1, 'home']}}); print(gc.collect())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0\n"
