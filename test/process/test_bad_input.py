@@ -62,7 +62,7 @@ def test_bad_calls_name_their_cause_and_send_no_goal(live):
         ({"position": 0, "expect": [1, 0]}, "invalid_arguments", "expect"),
     ]:
         with refused(code, word):
-            live.agent.tool("set_gripper", arm="left", **arguments, **LIVE)
+            live.agent.tool("set_gripper", arm="right", **arguments, **LIVE)
     with refused("unknown_tool", "move_joints"):
         live.agent.tool("move_joint")
     with refused("not_found"):
